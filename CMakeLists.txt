@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.18)
+project(tutti VERSION 0.1.0 LANGUAGES C)
+
+option(TUTTI_WERROR "Treat warnings as errors" OFF)
+option(TUTTI_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TUTTI_TESTS "Also build the tests, examples and benchmark programs" OFF)
+set(NVTX_INCLUDE_DIR "" CACHE PATH "Where nvtx3/nvToolsExt.h is; only tests and benchmarks use it")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O3 -g")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-std=gnu17 -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wstrict-prototypes -Wformat=2 -Wno-missing-field-initializers
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(TUTTI_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib sqlite3)
+find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+
+add_library(sources INTERFACE)
+target_include_directories(sources INTERFACE src include)
+target_include_directories(sources SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(sources INTERFACE _GNU_SOURCE TUTTI_VERSION="${PROJECT_VERSION}")
+
+# The probe lives in other people's programs, so it is never sanitized and links only libc.
+file(GLOB_RECURSE PROBE_SOURCES CONFIGURE_DEPENDS src/probe/*.c)
+add_library(tutti-probe MODULE ${PROBE_SOURCES})
+target_link_libraries(tutti-probe PRIVATE sources Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(tutti-probe PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--as-needed)
+set_target_properties(tutti-probe PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tutti)
+
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(probe/.*|cli/main\\.c)$")
+add_library(core STATIC ${CORE_SOURCES})
+target_link_libraries(core PUBLIC sources PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+if(TUTTI_SANITIZE)
+  set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(core PUBLIC ${SANITIZERS} -O1 -fno-omit-frame-pointer)
+  target_link_options(core PUBLIC ${SANITIZERS})
+endif()
+
+add_executable(tutti src/cli/main.c)
+target_link_libraries(tutti PRIVATE core)
+set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(tutti tutti-probe)
+
+install(TARGETS tutti DESTINATION bin)
+install(TARGETS tutti-probe DESTINATION lib/tutti)
+install(FILES include/tutti.h DESTINATION include)
+
+if(TUTTI_TESTS)
+  enable_testing()
+  find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

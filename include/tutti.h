@@ -1,0 +1,112 @@
+/* Annotations for Tutti, from C or C++. There is nothing to link (before glibc 2.34, add -ldl).
+ * Outside `tutti profile` each call costs a load and a branch; with -DTUTTI_DISABLE, nothing.
+ * Names are copied, and every call is safe in any thread.
+ *
+ *     tutti_range_push("load batch");
+ *     load_batch();
+ *     tutti_range_pop();
+ */
+#ifndef TUTTI_H
+#define TUTTI_H
+
+#include <dlfcn.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Later versions add tables under new names, and keep this one. */
+struct tutti_annotations_v1 {
+    int (*range_push)(const char *name);
+    int (*range_pop)(void);
+    uint64_t (*range_start)(const char *name);
+    void (*range_end)(uint64_t range);
+    void (*mark)(const char *name);
+    void (*counter)(const char *name, double value);
+    void (*name_thread)(const char *name);
+};
+
+static __inline__ const struct tutti_annotations_v1 *tutti_annotations(void)
+{
+#ifdef TUTTI_DISABLE
+    return 0;
+#else
+    static const char absent = 0;
+    static const void *known;
+    const void *table = __atomic_load_n(&known, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!table, 0)) {
+        union {
+            void *address;
+            const struct tutti_annotations_v1 *(*call)(void);
+        } get;
+        /* A null handle is RTLD_DEFAULT, which <dlfcn.h> may hide. */
+        get.address = dlsym((void *)0, "tutti_get_annotations_v1");
+        if (!get.address)
+            dlerror(); /* or the program would find our failure there */
+        if (!get.address || !(table = get.call()))
+            table = &absent;
+        __atomic_store_n(&known, table, __ATOMIC_RELEASE);
+    }
+    return (const struct tutti_annotations_v1 *)(table == &absent ? 0 : table);
+#endif
+}
+
+/* Opens a range on this thread. Ranges nest, also with those of NVTX's default domain. */
+static __inline__ void tutti_range_push(const char *name)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    if (tutti)
+        tutti->range_push(name);
+}
+
+/* Ends this thread's innermost range. */
+static __inline__ void tutti_range_pop(void)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    if (tutti)
+        tutti->range_pop();
+}
+
+/* Opens a range that may overlap others, and that any thread may end. */
+static __inline__ uint64_t tutti_range_start(const char *name)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    return tutti ? tutti->range_start(name) : 0;
+}
+
+static __inline__ void tutti_range_end(uint64_t range)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    if (tutti)
+        tutti->range_end(range);
+}
+
+/* Marks a moment on this thread. */
+static __inline__ void tutti_mark(const char *name)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    if (tutti)
+        tutti->mark(name);
+}
+
+/* Sets the process's counter of that name. */
+static __inline__ void tutti_counter(const char *name, double value)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    if (tutti)
+        tutti->counter(name, value);
+}
+
+static __inline__ void tutti_name_thread(const char *name)
+{
+    const struct tutti_annotations_v1 *tutti = tutti_annotations();
+    if (tutti)
+        tutti->name_thread(name);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

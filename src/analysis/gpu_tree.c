@@ -1,0 +1,115 @@
+/* The device rows as the timeline shows them, from the summary trees alone. */
+#include <inttypes.h>
+
+#include "analysis/reports.h"
+
+struct row_total {
+    const struct track *track;
+    int64_t busy, count;
+    VEC(struct row_total *) children; /* as shown: those of a folded row take its place */
+};
+
+static void add_up(struct row_total *totals, struct store *store, struct filter window)
+{
+    series_each (series, store_all_series(store)) {
+        const struct track *track = totals[series->track].track;
+        /* Nested projections would count the same time again. */
+        if (series->shape != SHAPE_SPAN || track->device == NO_VALUE ||
+            (series->lane && (track->flags & TRACK_DERIVED)))
+            continue;
+        struct summary summary = store_summarize(store, series, window);
+        for (;; track = totals[track->parent].track) {
+            totals[track->id].busy = wrapping_add(totals[track->id].busy, summary.busy);
+            totals[track->id].count = wrapping_add(totals[track->id].count, summary.count);
+            if (!(track->flags & TRACK_ROLLS_UP))
+                break;
+        }
+    }
+}
+
+static int display_rank(const struct row_total *total)
+{
+    return total->track->flags & TRACK_MIRRORS_PARENT ? 0
+           : total->track->flags & TRACK_DERIVED      ? 2
+                                                      : 1;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct row_total *a = *(struct row_total *const *)left;
+    const struct row_total *b = *(struct row_total *const *)right;
+    if (display_rank(a) != display_rank(b))
+        return display_rank(a) - display_rank(b);
+    return a->busy != b->busy ? COMPARE(b->busy, a->busy) : COMPARE(a->track->id, b->track->id);
+}
+
+struct visit {
+    struct row_total *row;
+    int64_t parent_busy;
+    int depth;
+};
+
+static void write_device(struct row_total *device, struct table_sink *sink)
+{
+    VEC(struct visit) waiting = {0};
+    *vec_push(&waiting) = (struct visit){device, device->busy, 0};
+    while (waiting.count) {
+        struct visit visit = waiting.items[--waiting.count];
+        struct row_total *row = visit.row;
+        char *name = visit.depth ? xformat("%*s%s", 2 * visit.depth, "", row->track->name)
+                                 : xformat("Device %" PRId64 " of pid %" PRId64 ": %s",
+                                           row->track->device, row->track->pid, row->track->name);
+        double share = visit.parent_busy ? (double)row->busy / (double)visit.parent_busy : 0;
+        struct cell cells[] = {cell_real(100 * share), cell_int(row->busy), cell_int(row->count),
+                               cell_text(name)};
+        sink->row(sink, cells);
+        free(name);
+
+        vec_sort(&row->children, compare_rows);
+        for (size_t i = row->children.count; i-- > 0;)
+            *vec_push(&waiting) =
+                (struct visit){row->children.items[i], row->busy, visit.depth + 1};
+    }
+    vec_free(&waiting);
+}
+
+static void write_devices(struct store *store, struct filter window, struct table_sink *sink)
+{
+    size_t count = store->catalog.tracks.count;
+    struct row_total *totals = xcalloc(count, sizeof *totals);
+    for (size_t id = 0; id < count; id++)
+        totals[id].track = &store->catalog.tracks.items[id];
+    add_up(totals, store, window);
+
+    for (struct row_total *row = totals + 1; row < totals + count; row++) {
+        struct row_total *parent = &totals[row->track->parent];
+        if (row->track->flags & TRACK_MIRRORS_PARENT) {
+            row->busy = parent->busy;
+            row->count = parent->count;
+        }
+        while (parent->track->flags & TRACK_FOLDED)
+            parent = &totals[parent->track->parent];
+        if (row->count && !(row->track->flags & TRACK_FOLDED))
+            *vec_push(&parent->children) = row;
+    }
+    for (struct row_total *row = totals; row < totals + count; row++)
+        if (row->count && strcmp(row->track->kind, "device") == 0)
+            write_device(row, sink);
+    for (struct row_total *row = totals; row < totals + count; row++)
+        vec_free(&row->children);
+    free(totals);
+}
+
+void report_gpu_tree(const struct analysis_input *input, struct table_sink *sink)
+{
+    static const struct column columns[] = {
+        {"Time (%)", COLUMN_PERCENT, 0},
+        {"Total Time (ns)", COLUMN_NS, 0},
+        {"Count", COLUMN_COUNT, 0},
+        {"Row", COLUMN_TEXT, 0},
+    };
+    sink->begin(sink, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < input->store_count; i++)
+        write_devices(input->stores[i], input->window, sink);
+    sink->end(sink);
+}

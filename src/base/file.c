@@ -1,0 +1,71 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+static bool transfer(int fd, char *bytes, size_t size, uint64_t offset, bool writing)
+{
+    while (size) {
+        errno = 0;
+        ssize_t done = writing ? pwrite(fd, bytes, size, (off_t)offset)
+                               : pread(fd, bytes, size, (off_t)offset);
+        if (done < 0 && errno == EINTR)
+            continue;
+        if (done <= 0)
+            return false;
+        bytes += done;
+        size -= (size_t)done;
+        offset += (uint64_t)done;
+    }
+    return true;
+}
+
+bool file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    return transfer(fd, bytes, size, offset, false);
+}
+
+bool file_write_at(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    return transfer(fd, (char *)bytes, size, offset, true);
+}
+
+bool file_first_line(const char *path, char *line, size_t capacity)
+{
+    FILE *file = fopen(path, "re");
+    bool found = file && fgets(line, (int)capacity, file);
+    line[found ? strcspn(line, "\n") : 0] = '\0';
+    if (file)
+        fclose(file);
+    return found;
+}
+
+int file_create_beside(const char *path, char **name)
+{
+    const char *slash = strrchr(path, '/');
+    int folder_size = slash ? (int)(slash - path + 1) : 0;
+    *name = xformat("%.*s.tutti-%x-%llx", folder_size, path, (unsigned)getpid(),
+                    (unsigned long long)clock_ns(CLOCK_REALTIME));
+    int fd = open(*name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        int cause = errno;
+        replace_string(name, NULL);
+        errno = cause;
+    }
+    return fd;
+}
+
+int file_create_scratch(uint64_t expected_size)
+{
+    const char *folder = getenv("TMPDIR");
+    int fd = -1;
+    if (expected_size > 64 * MIB)
+        fd = open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return fd >= 0 ? fd : memfd_create("tutti-scratch", MFD_CLOEXEC);
+}

@@ -1,0 +1,68 @@
+#include "cli/options.h"
+
+#define ALL_COMMANDS (~0U)
+
+/* Options of other profilers that we lack, where leaving them out only makes the report smaller. */
+#define IGNORED(commands, letter, name, form) \
+    { \
+        OPTION_IGNORED, commands, letter, name, form, 0, 0 \
+    }
+#define IGNORED_VALUE(name) IGNORED(FOR(PROFILE), 0, name, FORM_VALUE)
+#define IGNORED_FLAG(name) IGNORED(FOR(PROFILE), 0, name, FORM_BOOLEAN)
+
+const struct option option_table[] = {
+    {OPTION_TRACE, FOR(PROFILE), 't', "trace", FORM_LIST, "SOURCE,...",
+     "what to trace: nvtx, opencl or none (default: all)"},
+    {OPTION_OUTPUT, FOR(PROFILE), 'o', "output", FORM_VALUE, "NAME",
+     "write NAME.tutti (default: report%n); %p is the program's pid, %h the host, %n the first "
+     "free number, %q{VAR} a variable, %% a percent sign"},
+    {OPTION_TYPE, FOR(EXPORT), 't', "type", FORM_VALUE, "FORMAT", "json, a Chrome trace (default)"},
+    {OPTION_OUTPUT, FOR(EXPORT), 'o', "output", FORM_VALUE, "PATH",
+     "where to write; - is standard output (default: FILE, with the format's extension)"},
+    {OPTION_OVERWRITE, FOR(PROFILE) | FOR(EXPORT), 'f', "force-overwrite", FORM_BOOLEAN, NULL,
+     "replace the output if it exists"},
+    {OPTION_STATS, FOR(PROFILE), 0, "stats", FORM_BOOLEAN, NULL,
+     "print the tables of `tutti stats` at the end, on standard error"},
+    {OPTION_ON_FULL, FOR(PROFILE), 0, "on-full", FORM_VALUE, "wait|drop",
+     "when a thread's buffer is full, wait for the recorder (default), or drop and count"},
+    {OPTION_LINGER, FOR(PROFILE), 0, "linger", FORM_VALUE, "TIME",
+     "how long to wait for children that outlive the program (default: 2s)"},
+    {OPTION_SET_ENV, FOR(PROFILE), 'e', "env-var", FORM_LIST, "NAME=VALUE,...",
+     "set variables for the program"},
+    {OPTION_RECORD_ENV, FOR(PROFILE), 0, "record-env", FORM_LIST, "NAME,...|all",
+     "store these environment variables in the report (default: none)"},
+    {OPTION_QUIET, FOR(PROFILE), 'q', "quiet", FORM_BOOLEAN, NULL,
+     "print no summary, only warnings and losses"},
+    {OPTION_REPORT, FOR(STATS), 'r', "report", FORM_LIST, "REPORT,...",
+     "the tables to print (default: the summaries that have rows)"},
+    {OPTION_FORMAT, FOR(STATS) | FOR(QUERY), 'f', "format", FORM_VALUE, "table|csv|json",
+     "how to print (default: table)"},
+    {OPTION_HELP, ALL_COMMANDS, 'h', "help", FORM_BOOLEAN, NULL, "show this help"},
+
+    {OPTION_OUTPUT, FOR(PROFILE), 0, "export-profile", FORM_VALUE, NULL, NULL},
+    {OPTION_STATS, FOR(PROFILE), 0, "print-summary", FORM_BOOLEAN, NULL, NULL},
+
+    IGNORED(FOR(PROFILE), 's', "sample", FORM_VALUE),
+    IGNORED(FOR(PROFILE), 'b', "backtrace", FORM_VALUE),
+    IGNORED(FOR(PROFILE), 'x', "stop-on-exit", FORM_BOOLEAN),
+    IGNORED(FOR(PROFILE), 'w', "show-output", FORM_BOOLEAN),
+    IGNORED_VALUE("wait"),
+    IGNORED_VALUE("cpuctxsw"),
+    IGNORED_VALUE("sampling-period"),
+    IGNORED_VALUE("cudabacktrace"),
+    IGNORED_VALUE("cuda-graph-trace"),
+    IGNORED_VALUE("cuda-flush-interval"),
+    IGNORED_VALUE("gpu-metrics-devices"),
+    IGNORED_VALUE("osrt-threshold"),
+    IGNORED_VALUE("osrt-backtrace-threshold"),
+    IGNORED_VALUE("python-backtrace"),
+    IGNORED_FLAG("python-sampling"),
+    IGNORED_FLAG("cuda-memory-usage"),
+    IGNORED_FLAG("cuda-event-trace"),
+    IGNORED_FLAG("gpuctxsw"),
+    IGNORED_FLAG("resolve-symbols"),
+    IGNORED_FLAG("trace-fork-before-exec"),
+    IGNORED_FLAG("profile-child-processes"),
+};
+
+const size_t option_count = COUNT_OF(option_table);

@@ -1,0 +1,159 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+
+static const struct option *find_option(enum command_id command, const char *name, char letter)
+{
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        if ((option->commands & 1U << command) &&
+            (name ? strcmp(option->name, name) == 0 : option->letter == letter))
+            return option;
+    return NULL;
+}
+
+static bool refuse_option(enum command_id command, const char *word, struct error *error)
+{
+    char *name = xformat("%.*s", (int)strcspn(word, "="), word);
+    struct suggestion nearest = {.typed = name + strspn(name, "-")};
+    for (const struct option *option = option_table; option < option_table + option_count; option++)
+        if ((option->commands & 1U << command) && option->help)
+            suggestion_consider(&nearest, option->name);
+    if (nearest.best)
+        error_set(error, "unknown option '%s'; did you mean '--%s'?", name, nearest.best);
+    else
+        error_set(error, "unknown option '%s'; --help lists them", name);
+    free(name);
+    return false;
+}
+
+/* Sets `*attached` to a value that is part of the word, or NULL. */
+static const struct option *option_in(enum command_id command, const char *word,
+                                      const char **attached)
+{
+    size_t dashes = word[1] == '-' ? 2 : 1, size = strcspn(word + dashes, "=");
+    char *name = xformat("%.*s", (int)size, word + dashes);
+    const struct option *option = find_option(command, name, 0);
+    free(name);
+    *attached = word[dashes + size] ? word + dashes + size + 1 : NULL;
+    if (dashes == 2)
+        return option;
+    /* "-output" is a slip for "--output", not -o with "utput". */
+    option = option ? NULL : find_option(command, NULL, word[1]);
+    *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+    return option;
+}
+
+static bool is_boolean_word(const char *word)
+{
+    return word && (strcmp(word, "true") == 0 || strcmp(word, "false") == 0);
+}
+
+static void store_value(struct arguments *arguments, const struct option *option, const char *value)
+{
+    if (option->id == OPTION_IGNORED) {
+        *vec_push(&arguments->ignored) = option->name;
+        return;
+    }
+    char **stored = &arguments->values[option->id];
+    char *joined = option->form == FORM_LIST && *stored ? xformat("%s,%s", *stored, value) : NULL;
+    replace_string(stored, joined ? joined : value);
+    free(joined);
+}
+
+/* Moves `*words` past a value that stands in a word of its own. */
+static bool take_option(struct arguments *arguments, enum command_id command, char ***words,
+                        struct error *error)
+{
+    const char *value, *next = (*words)[1];
+    const struct option *option = option_in(command, **words, &value);
+    if (!option)
+        return refuse_option(command, **words, error);
+    bool is_boolean = option->form == FORM_BOOLEAN;
+    if (!value && (is_boolean ? is_boolean_word(next) : next && strncmp(next, "--", 2) != 0))
+        value = *++*words;
+    if (is_boolean && value && !is_boolean_word(value))
+        return fail(error, "--%s takes true or false, not '%s'", option->name, value);
+    if (!is_boolean && (!value || !*value))
+        return fail(error, "--%s needs a value", option->name);
+    store_value(arguments, option, value ? value : "true");
+    return true;
+}
+
+/* SQL may begin with a comment, which no option looks like. */
+static bool looks_like_option(const char *word)
+{
+    return word[0] == '-' && word[1] && strcspn(word, " \n") >= strcspn(word, "=");
+}
+
+bool arguments_parse(struct arguments *arguments, enum command_id command, bool stops_at_operand,
+                     char **words, struct error *error)
+{
+    *arguments = (struct arguments){0};
+    for (bool takes_options = true; *words; words++) {
+        if (takes_options && strcmp(*words, "--") == 0) {
+            takes_options = false;
+        } else if (takes_options && looks_like_option(*words)) {
+            if (!take_option(arguments, command, &words, error))
+                return false;
+        } else {
+            *vec_push(&arguments->operands) = *words;
+            takes_options &= !stops_at_operand;
+        }
+    }
+    *vec_push(&arguments->operands) = NULL;
+    arguments->operands.count--;
+    return true;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        free(arguments->values[id]);
+    vec_free(&arguments->operands);
+    vec_free(&arguments->ignored);
+}
+
+bool arguments_flag(const struct arguments *arguments, enum option_id id)
+{
+    return arguments->values[id] && strcmp(arguments->values[id], "true") == 0;
+}
+
+void error_unknown(struct error *error, const char *what, const char *typed,
+                   const char *const *names)
+{
+    struct suggestion nearest = {.typed = typed};
+    struct buffer all = {0};
+    for (; *names; names++) {
+        suggestion_consider(&nearest, *names);
+        buffer_format(&all, "%s%s", !all.count ? "" : names[1] ? ", " : " or ", *names);
+    }
+    if (nearest.best)
+        error_set(error, "unknown %s '%s'; did you mean '%s'?", what, typed, nearest.best);
+    else
+        error_set(error, "unknown %s '%s'; choose %s", what, typed, buffer_text(&all));
+    vec_free(&all);
+}
+
+bool arguments_choice(const struct arguments *arguments, enum option_id id,
+                      const char *const *choices, int *choice, struct error *error)
+{
+    const char *value = arguments->values[id];
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (!value || strcmp(value, choices[*choice]) == 0)
+            return true;
+    const struct option *option = option_table;
+    while (option->id != id)
+        option++;
+    char *what = xformat("--%s", option->name);
+    error_unknown(error, what, value, choices);
+    free(what);
+    return false;
+}
+
+char *list_next(char **list)
+{
+    if (!*list)
+        return NULL;
+    *list += strspn(*list, ", ");
+    return **list ? strsep(list, ",") : NULL;
+}

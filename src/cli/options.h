@@ -1,0 +1,68 @@
+/* The option table, which drives both parsing and help. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum command_id { COMMAND_PROFILE, COMMAND_STATS, COMMAND_QUERY, COMMAND_EXPORT, COMMAND_STATUS };
+
+#define FOR(command) (1U << COMMAND_##command)
+
+enum option_id {
+    OPTION_HELP,
+    OPTION_TRACE,
+    OPTION_OUTPUT,
+    OPTION_OVERWRITE,
+    OPTION_STATS,
+    OPTION_ON_FULL,
+    OPTION_LINGER,
+    OPTION_RECORD_ENV,
+    OPTION_SET_ENV,
+    OPTION_QUIET,
+    OPTION_REPORT,
+    OPTION_FORMAT,
+    OPTION_TYPE,
+    OPTION_COUNT,
+    OPTION_IGNORED = OPTION_COUNT, /* another tool's, accepted with a note */
+};
+
+enum option_form {
+    FORM_BOOLEAN,
+    FORM_VALUE, /* the last one given counts */
+    FORM_LIST, /* repeats add to it, after a comma */
+};
+
+struct option {
+    enum option_id id;
+    unsigned commands;
+    char letter; /* or 0 */
+    const char *name;
+    enum option_form form;
+    const char *value_name;
+    const char *help; /* NULL for another tool's spelling */
+};
+
+extern const struct option option_table[];
+extern const size_t option_count;
+
+struct arguments {
+    char *values[OPTION_COUNT]; /* NULL where not given */
+    VEC(char *) operands; /* followed by a NULL */
+    VEC(const char *) ignored; /* names of options */
+};
+
+/* With `stops_at_operand`, the first operand and all after it are taken as they are. */
+bool arguments_parse(struct arguments *arguments, enum command_id command, bool stops_at_operand,
+                     char **words, struct error *error);
+void arguments_free(struct arguments *arguments);
+
+bool arguments_flag(const struct arguments *arguments, enum option_id id);
+/* The value's index among `choices`, which end in a NULL; 0 if the option was not given. */
+bool arguments_choice(const struct arguments *arguments, enum option_id id,
+                      const char *const *choices, int *choice, struct error *error);
+/* Takes the next item off a list's value, which it changes. NULL at the end. */
+char *list_next(char **list);
+
+/* Sets "unknown WHAT 'typed'", then the nearest of the names or else all of them. */
+void error_unknown(struct error *error, const char *what, const char *typed,
+                   const char *const *names);

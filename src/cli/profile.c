@@ -1,0 +1,114 @@
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "cli/console.h"
+#include "cli/sources.h"
+#include "cli/stats.h"
+#include "cli/summary.h"
+#include "record/destination.h"
+#include "record/recorder.h"
+
+static void warn(const char *message)
+{
+    say("warning: %s", message);
+}
+
+/* As in Nsight Systems, commas part the assignments; one that no NAME= follows is in a value. */
+static bool set_variables(char *list, struct error *error)
+{
+    while (list) {
+        char *assignment = list, *comma = list;
+        while ((comma = strchr(comma, ',')) && comma[1 + strcspn(comma + 1, ",=")] != '=')
+            comma++;
+        list = comma ? comma + 1 : NULL;
+        if (comma)
+            *comma = '\0';
+        char *value = assignment;
+        const char *name = strsep(&value, "=");
+        if (!value || setenv(name, value, true) != 0)
+            return fail(error, "--env-var takes NAME=VALUE, not '%s'", name);
+    }
+    return true;
+}
+
+static bool read_options(struct arguments *arguments, struct record_options *options,
+                         struct error *error)
+{
+    static const char *const when_full[] = {"wait", "drop", NULL};
+    char **values = arguments->values;
+    int drops = 0;
+    *options = (struct record_options){
+        .program = arguments->operands.items,
+        .output = values[OPTION_OUTPUT] ? values[OPTION_OUTPUT] : "report%n",
+        .overwrite = arguments_flag(arguments, OPTION_OVERWRITE),
+        .linger = 2 * NS_PER_S,
+        .environment = values[OPTION_RECORD_ENV],
+        .warn = warn,
+    };
+    if (!arguments->operands.count)
+        return fail(error, "profile needs a program to run, as in: tutti profile ./app");
+    if (values[OPTION_LINGER] && !parse_duration(values[OPTION_LINGER], NS_PER_S, &options->linger))
+        return fail(error, "--linger takes a time such as 500ms or 10s, not '%s'",
+                    values[OPTION_LINGER]);
+    if (!arguments_choice(arguments, OPTION_ON_FULL, when_full, &drops, error))
+        return false;
+    options->drop_when_full = drops;
+    return set_variables(values[OPTION_SET_ENV], error) &&
+           destination_check_pattern(options->output, error) &&
+           sources_parse(values[OPTION_TRACE], &options->sources, error);
+}
+
+static void report_outcome(const struct arguments *arguments, const struct record_result *result)
+{
+    struct error error;
+    bool quiet = arguments_flag(arguments, OPTION_QUIET);
+    if (WIFSIGNALED(result->wait_status))
+        say("%s was ended by signal %d (%s)", arguments->operands.items[0],
+            WTERMSIG(result->wait_status), strsignal(WTERMSIG(result->wait_status)));
+    if (result->write_failure) {
+        say("loss: %s ends early, because it could not be written: %s; what it holds can be read",
+            result->path, strerror(result->write_failure));
+        return;
+    }
+    struct store *store = report_open(result->path, &error);
+    if (!store) {
+        warn(error.message);
+        return;
+    }
+    if (!quiet)
+        summary_say_where(store, result->path);
+    if (arguments_flag(arguments, OPTION_STATS)) {
+        struct output output = {.fd = STDERR_FILENO};
+        stats_print_default(&(struct analysis_input){&store, 1, FILTER_ALL}, &output);
+        finish_output(&output, "the tables");
+    } else if (!quiet) {
+        summary_print_top(store);
+    }
+    say_diagnostics(&store->catalog, quiet ? SEVERITY_WARNING : SEVERITY_NOTE);
+    store_close(store);
+}
+
+static int run_profile(struct arguments *arguments)
+{
+    struct error error;
+    struct record_options options;
+    if (!read_options(arguments, &options, &error))
+        return wrong_call(&error);
+    struct record_result result;
+    if (!record_program(&options, &result, &error))
+        return failed(&error);
+    report_outcome(arguments, &result);
+    free(result.path);
+    return exit_status_of(result.wait_status);
+}
+
+const struct command profile_command = {
+    .id = COMMAND_PROFILE,
+    .name = "profile",
+    .operands = "[--] PROGRAM [ARGS]",
+    .summary = "Run a program and record it",
+    .examples = "  tutti profile ./app\n"
+                "  tutti profile -t opencl -o run-%h-%p --stats clpeak --kernel-latency\n",
+    .run = run_profile,
+};

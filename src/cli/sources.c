@@ -1,0 +1,71 @@
+#include "cli/sources.h"
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "wire/records.h"
+
+#define ALL_SOURCES ((1U << WIRE_SOURCE_COUNT) - 1)
+#define LACKING UINT32_MAX
+
+static const struct source_name {
+    const char *name;
+    unsigned sources;
+} names[] = {
+    {"nvtx", 1U << WIRE_SOURCE_NVTX},
+    {"opencl", 1U << WIRE_SOURCE_OPENCL},
+    {"all", ALL_SOURCES},
+    {"none", 0},
+    {"hgtx", 1U << WIRE_SOURCE_NVTX},
+    {"cuda", LACKING},
+    {"hggc", LACKING},
+    {"osrt", LACKING},
+    {"cublas", LACKING},
+    {"acblas", LACKING},
+    {"blas", LACKING},
+    {"cudnn", LACKING},
+    {"acdnn", LACKING},
+    {"dnn", LACKING},
+    {"nccl", LACKING},
+    {"pccl", LACKING},
+    {"mpi", LACKING},
+    {"ucx", LACKING},
+    {"openmp", LACKING},
+    {"openacc", LACKING},
+    {"opengl", LACKING},
+    {"vulkan", LACKING},
+    {"nvvideo", LACKING},
+    {"hgvideo", LACKING},
+    {"python-gil", LACKING},
+};
+
+static const struct source_name *find_source(const char *name, struct error *error)
+{
+    struct suggestion nearest = {.typed = name};
+    for (const struct source_name *known = names; known < names + COUNT_OF(names); known++) {
+        if (strcasecmp(known->name, name) == 0)
+            return known;
+        suggestion_consider(&nearest, known->name);
+    }
+    if (nearest.best)
+        error_set(error, "unknown source '%s'; did you mean '%s'?", name, nearest.best);
+    else
+        error_set(error, "unknown source '%s'; choose nvtx, opencl, all or none", name);
+    return NULL;
+}
+
+bool sources_parse(char *list, unsigned *sources, struct error *error)
+{
+    struct buffer lacking = {0};
+    const struct source_name *source = names;
+    *sources = list ? 0 : ALL_SOURCES;
+    for (const char *name; (name = list_next(&list)) && (source = find_source(name, error));) {
+        if (source->sources == LACKING)
+            buffer_format(&lacking, "%s%s", lacking.count ? ", " : "", source->name);
+        else
+            *sources |= source->sources;
+    }
+    if (source && lacking.count)
+        say("note: this version cannot trace %s, and records the rest", buffer_text(&lacking));
+    vec_free(&lacking);
+    return source;
+}

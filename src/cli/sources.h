@@ -1,0 +1,7 @@
+#pragma once
+
+#include "base/error.h"
+
+/* Reads the value of --trace, which it changes, into a bit for each wire_source. NULL means all.
+ * Other profilers' sources that we lack are passed over, with a note. */
+bool sources_parse(char *list, unsigned *sources, struct error *error);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "analysis/input.h"
+#include "export/output.h"
+
+/* Prints the tables that `tutti stats` prints when it is given no options. */
+void stats_print_default(const struct analysis_input *input, struct output *output);

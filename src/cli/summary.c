@@ -1,0 +1,66 @@
+#include "cli/summary.h"
+
+#include <unistd.h>
+
+#include "analysis/reports.h"
+#include "analysis/span_groups.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/console.h"
+
+enum { TOP_COUNT = 3, NAME_WIDTH = 60, NAMES_TALLIED = 100000 };
+
+static void add_readable_key(struct buffer *key, const struct label *label, const struct row *row)
+{
+    (void)row;
+    buffer_add_text(key, label->domain);
+    buffer_add_text(key, *label->domain ? ":" : "");
+    buffer_add_text(key, label->name);
+}
+
+static void add_top_consumers(struct buffer *out, struct store *store, const char *title,
+                              uint64_t kinds)
+{
+    struct span_groups groups;
+    span_groups_compute(&groups, &(struct analysis_input){&store, 1, FILTER_ALL},
+                        &(struct span_grouping){kinds, add_readable_key, NAMES_TALLIED});
+    for (size_t i = 0; i < MIN(groups.groups.count, TOP_COUNT); i++) {
+        const struct span_group *group = &groups.groups.items[i];
+        struct short_text total = format_duration((double)group->durations.sum);
+        struct buffer name = {0};
+        text_add_terminal(&name, group->key);
+        buffer_format(out, "  %-8s%*s%s %11s x  ", i ? "" : title, 8 - (int)text_width(total.text),
+                      "", total.text, format_count((int64_t)group->durations.count).text);
+        text_add_clipped(out, buffer_text(&name), NAME_WIDTH);
+        buffer_add_char(out, '\n');
+        vec_free(&name);
+    }
+    if (groups.incomplete)
+        buffer_format(out, "  %-8s(among the first %s names)\n", "",
+                      format_count(NAMES_TALLIED).text);
+    span_groups_free(&groups);
+}
+
+void summary_say_where(struct store *store, const char *path)
+{
+    int64_t events = 0, processes = 0;
+    series_each (series, store_all_series(store))
+        if (series->shape < SHAPE_LINK_OUT && series_holds_events(store, series))
+            events += series->root.summary.count;
+    vec_each (track, &store->catalog.tracks)
+        processes += strcmp(track->kind, "process") == 0;
+    say("wrote %s (%s): %s event%s from %s process%s in %s", path,
+        format_bytes((double)store->file.size).text, format_count(events).text,
+        events == 1 ? "" : "s", format_count(processes).text, processes == 1 ? "" : "es",
+        format_duration((double)store->catalog.end).text);
+}
+
+void summary_print_top(struct store *store)
+{
+    struct output output = {.fd = STDERR_FILENO};
+    add_top_consumers(&output.pending, store, "ranges", KIND_BIT(KIND_RANGE));
+    add_top_consumers(&output.pending, store, "calls", KIND_BIT(KIND_API));
+    add_top_consumers(&output.pending, store, "device", DEVICE_KINDS);
+    output_flush(&output);
+    vec_free(&output.pending);
+}

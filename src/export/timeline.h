@@ -1,0 +1,43 @@
+/* Lays a report out for viewers that know only processes and threads, on which slices must nest.
+ *
+ * Each thread and each stream becomes a line that takes all the spans beneath it. A span that
+ * would overlap another without nesting goes to a further line of the same name. */
+#pragma once
+
+#include "model/report.h"
+
+struct timeline_line {
+    uint32_t number; /* from 1, over all lines */
+    const struct track *track;
+    int64_t pid, tid; /* made up where there are none, beyond those of any kernel */
+};
+
+struct timeline_event {
+    const struct timeline_line *line; /* NULL for a counter */
+    const struct track *track;
+    enum shape shape;
+    const struct row *row;
+    const struct arg *args;
+};
+
+struct timeline_visitor {
+    void (*process)(struct timeline_visitor *, int64_t pid, const char *name);
+    void (*line)(struct timeline_visitor *, const struct timeline_line *line, const char *name);
+    /* In order of start within a line. False asks for no more. */
+    bool (*event)(struct timeline_visitor *, const struct timeline_event *event);
+};
+
+void timeline_walk(struct store *store, struct timeline_visitor *visitor);
+int64_t timeline_pid(const struct catalog *catalog, const struct track *track);
+
+/* The links at one event, in both directions. */
+struct link_walk {
+    struct store *store;
+    uint64_t event;
+    enum shape shape;
+    struct cursor cursor;
+};
+
+void link_walk_start(struct link_walk *walk, struct store *store, uint64_t event);
+/* False at the end, which the walk must be taken to. Both ends of a link get the same `id`. */
+bool link_walk_next(struct link_walk *walk, const struct row **link, bool *is_cause, uint64_t *id);

@@ -1,0 +1,15 @@
+/* A channel is a stack of spans that each thread has: an annotation domain, or an API. */
+#pragma once
+
+#include "probe/session.h"
+
+enum { CHANNEL_ANNOTATIONS, CHANNEL_OPENCL, CHANNEL_FIRST_DOMAIN };
+
+/* Finds or adds the domain of that name. CHANNEL_ANNOTATIONS if there is no room for it. */
+uint16_t channel_of_domain(const char *name, size_t length);
+const char *channel_domain(uint16_t channel);
+
+static inline enum wire_source channel_source(uint16_t channel)
+{
+    return channel == CHANNEL_OPENCL ? WIRE_SOURCE_OPENCL : WIRE_SOURCE_NVTX;
+}

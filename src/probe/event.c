@@ -1,0 +1,293 @@
+#include "probe/event.h"
+
+enum { WAIT_LIMIT = 16384, ARG_TEXT_LIMIT = 4096 };
+
+/* Cuts between characters. */
+static size_t kept_length(struct text text, size_t limit)
+{
+    size_t length = MIN(text.length, limit);
+    for (int back = 0; back < 3 && length < text.length && (text.bytes[length] & 0xc0) == 0x80;
+         back++)
+        length--;
+    return length;
+}
+
+static char *put_text(char *at, const char *bytes, size_t length)
+{
+    size_t size = wire_text_units(length) * WIRE_UNIT;
+    memset(at + size - WIRE_UNIT, 0, WIRE_UNIT);
+    memcpy(at, bytes, length);
+    return at + size;
+}
+
+static char *put_arg(char *at, const struct probe_arg *arg, size_t text_length)
+{
+    bool is_text = arg->type == WIRE_TEXT;
+    *(struct wire_arg *)at = (struct wire_arg){
+        .key = (uint16_t)arg->key,
+        .type = (uint16_t)arg->type,
+        .text_units = is_text ? (uint32_t)wire_text_units(text_length) : 0,
+        .value = arg->value,
+    };
+    return is_text ? put_text(at + WIRE_UNIT, arg->text, text_length) : at + WIRE_UNIT;
+}
+
+static size_t arg_text_length(const struct probe_arg *arg)
+{
+    return arg->type == WIRE_TEXT ? kept_length(text_of(arg->text), ARG_TEXT_LIMIT) : 0;
+}
+
+bool record_write_undeclared(struct writer *writer, const struct record *record, bool essential)
+{
+    size_t name_length = record->name.bytes ? kept_length(record->name, WIRE_TEXT_LIMIT) : 0;
+    size_t name_units = record->name.bytes ? wire_text_units(name_length) : 0;
+    size_t wait_count = MIN(record->wait_count, WAIT_LIMIT);
+    size_t units = 1 + name_units + record->body_size / WIRE_UNIT + record->arg_count + wait_count;
+    for (size_t i = 0; i < record->arg_count; i++)
+        if (record->args[i].type == WIRE_TEXT)
+            units += wire_text_units(arg_text_length(&record->args[i]));
+
+    struct wire_head *head = ring_reserve(&writer->ring, units * WIRE_UNIT, essential);
+    if (!head)
+        return false;
+    char *at = (char *)(head + 1);
+    if (record->name.bytes)
+        at = put_text(at, record->name.bytes, name_length);
+    if (record->body_size)
+        at = mempcpy(at, record->body, record->body_size);
+    for (size_t i = 0; i < record->arg_count; i++)
+        at = put_arg(at, &record->args[i], arg_text_length(&record->args[i]));
+    for (size_t i = 0; i < wait_count; i++) {
+        struct probe_arg wait = {WIRE_KEY_waits_for, WIRE_UINT, (uintptr_t)record->waits[i], NULL};
+        at = put_arg(at, &wait, 0);
+    }
+    *head = (struct wire_head){
+        .ticks = record->ticks ? record->ticks : probe_ticks(),
+        .units = (uint16_t)units,
+        .name_units = (uint16_t)name_units,
+        .channel = record->channel,
+        .type = (uint8_t)record->type,
+        .flags = (uint8_t)record->flags,
+    };
+    ring_publish(&writer->ring, units * WIRE_UNIT);
+    return true;
+}
+
+static struct channel_state *channel_state(struct writer *writer, uint16_t channel)
+{
+    writer->channels_used = MAX(writer->channels_used, channel + 1U);
+    return &writer->channels[channel];
+}
+
+static bool record_write(struct writer *writer, const struct record *record)
+{
+    struct channel_state *state = channel_state(writer, record->channel);
+    if (!state->declared) {
+        struct wire_value source = {.value = channel_source(record->channel)};
+        struct record declaration = {
+            .type = WIRE_CHANNEL,
+            .channel = record->channel,
+            .name = text_of(channel_domain(record->channel)),
+            BODY(source),
+        };
+        state->declared = record_write_undeclared(writer, &declaration, false);
+    }
+    return state->declared && record_write_undeclared(writer, record, false);
+}
+
+static void write_problem(struct writer *writer, uint16_t channel, enum wire_problem problem,
+                          const char *details)
+{
+    struct wire_value code = {.value = problem};
+    record_write(writer, &(struct record){.type = WIRE_PROBLEM,
+                                          .channel = channel,
+                                          .name = text_of(details),
+                                          BODY(code)});
+}
+
+static bool record_write_named(struct writer *writer, struct record *record)
+{
+    if (!record->name.bytes) {
+        record->name.bytes = "";
+        write_problem(writer, record->channel, WIRE_NULL_NAME, NULL);
+    } else if (record->name.length > WIRE_TEXT_LIMIT) {
+        write_problem(writer, record->channel, WIRE_NAME_TRUNCATED, NULL);
+    }
+    return record_write(writer, record);
+}
+
+bool event_write(const struct record *record)
+{
+    struct writer *writer = writer_enter();
+    if (!writer)
+        return false;
+    bool written = record_write(writer, record);
+    writer_leave(writer);
+    return written;
+}
+
+bool event_write_named(struct record *record)
+{
+    struct writer *writer = writer_enter();
+    if (!writer)
+        return false;
+    bool written = record_write_named(writer, record);
+    writer_leave(writer);
+    return written;
+}
+
+void event_write_value(enum wire_type type, uint16_t channel, unsigned flags, uint64_t value)
+{
+    struct wire_value body = {.value = value};
+    event_write(&(struct record){.type = type, .flags = flags, .channel = channel, BODY(body)});
+}
+
+void event_report_problem(uint16_t channel, enum wire_problem problem, const char *details)
+{
+    struct writer *writer = writer_enter();
+    if (writer) {
+        write_problem(writer, channel, problem, details);
+        writer_leave(writer);
+    }
+}
+
+static void hold(struct writer *writer, uint16_t channel, struct text name)
+{
+    struct channel_state *state = &writer->channels[channel];
+    struct wire_held *held = ring_held(&writer->ring);
+    uint32_t count = held->count;
+    if (state->held != state->skipped || count >= WIRE_HELD_LIMIT)
+        return;
+    struct wire_held_range *range = &held->ranges[count];
+    size_t length = name.bytes ? kept_length(name, sizeof range->name - 1) : 0;
+    if (length)
+        memcpy(range->name, name.bytes, length);
+    range->name[length] = '\0';
+    range->channel = channel;
+    atomic_store_explicit(&held->count, count + 1, memory_order_release);
+    state->held++;
+}
+
+static void release_held(struct writer *writer, uint16_t channel)
+{
+    struct wire_held *held = ring_held(&writer->ring);
+    uint32_t count = MIN(held->count, WIRE_HELD_LIMIT), after = count;
+    while (after && held->ranges[after - 1].channel != channel)
+        after--;
+    if (after) {
+        memmove(&held->ranges[after - 1], &held->ranges[after],
+                (count - after) * sizeof *held->ranges);
+        atomic_store_explicit(&held->count, count - 1, memory_order_release);
+    }
+    writer->channels[channel].held--;
+}
+
+void event_begin_held(struct writer *writer)
+{
+    struct wire_held *held = ring_held(&writer->ring);
+    bool written = true;
+    for (uint32_t i = 0; i < MIN(held->count, WIRE_HELD_LIMIT); i++) {
+        struct record record = {
+            .type = WIRE_BEGIN,
+            .flags = WIRE_CLIPPED,
+            .channel = held->ranges[i].channel % WIRE_CHANNEL_LIMIT,
+            .name = text_of(held->ranges[i].name),
+        };
+        struct channel_state *state = &writer->channels[record.channel];
+        written = written && record_write(writer, &record);
+        state->held--;
+        state->skipped -= written;
+        state->depth += written;
+        writer->ring.open_spans += written;
+    }
+    held->count = 0;
+}
+
+int event_begin(uint16_t channel, struct text name, const struct probe_arg *args, size_t arg_count)
+{
+    struct writer *writer = writer_enter();
+    if (!writer)
+        return NO_DEPTH;
+    struct channel_state *state = channel_state(writer, channel);
+    int depth = (int)(state->inherited + state->depth + state->skipped);
+    struct record record = {
+        .type = WIRE_BEGIN, .channel = channel, .name = name, .args = args, .arg_count = arg_count};
+
+    if (writer->ring.paused) {
+        hold(writer, channel, name);
+        state->skipped++;
+    } else if (state->skipped) {
+        /* Within a dropped span: written, it would take that span's end for its own. */
+        writer->ring.shared->dropped++;
+        state->skipped++;
+    } else if (record_write_named(writer, &record)) {
+        state->depth++;
+        writer->ring.open_spans++;
+    } else {
+        state->skipped++;
+    }
+    writer_leave(writer);
+    return depth;
+}
+
+int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, bool *written)
+{
+    if (written)
+        *written = false;
+    struct writer *writer = writer_enter();
+    if (!writer)
+        return NO_DEPTH;
+    struct channel_state *state = channel_state(writer, channel);
+    int depth = (int)(state->inherited + state->depth + state->skipped) - 1;
+
+    if (state->skipped) {
+        if (state->skipped-- == state->held)
+            release_held(writer, channel);
+    } else if (state->depth) {
+        /* Stamped before any wait for room, which is no part of the span. */
+        struct record record = {.type = WIRE_END, .channel = channel, .ticks = probe_ticks()};
+        record.args = args;
+        record.arg_count = arg_count;
+        bool ended = record_write_undeclared(writer, &record, true);
+        if (written)
+            *written = ended;
+        state->depth--;
+        writer->ring.open_spans--;
+    } else if (state->inherited) {
+        state->inherited--;
+    } else {
+        write_problem(writer, channel, WIRE_UNBALANCED_POP, NULL);
+    }
+    writer_leave(writer);
+    return depth;
+}
+
+uint64_t event_start(uint16_t channel, struct text name, const struct probe_arg *args,
+                     size_t arg_count)
+{
+    struct writer *writer = writer_enter();
+    if (!writer)
+        return 0;
+    struct wire_value handle = {.value = ++writer->last_handle};
+    struct record record = {.type = WIRE_START, .channel = channel, .name = name, BODY(handle)};
+    record.args = args;
+    record.arg_count = arg_count;
+    bool written = record_write_named(writer, &record);
+    writer_leave(writer);
+    return written ? handle.value : 0;
+}
+
+void event_stop(uint64_t handle)
+{
+    struct writer *writer = handle ? writer_enter() : NULL;
+    if (!writer)
+        return;
+    uint64_t epoch = handle >> HANDLE_EPOCH_SHIFT;
+    bool is_an_ancestors = epoch && epoch < writer->last_handle >> HANDLE_EPOCH_SHIFT;
+    struct wire_value body = {.value = handle};
+    if (!is_an_ancestors)
+        record_write_undeclared(
+            writer, &(struct record){.type = WIRE_STOP, .ticks = probe_ticks(), BODY(body)},
+            writer->ring.paused);
+    writer_leave(writer);
+}

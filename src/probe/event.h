@@ -1,0 +1,112 @@
+/* Writing events: what every source calls. */
+#pragma once
+
+#include "probe/writer.h"
+
+#define NO_DEPTH (-2) /* what NVTX returns when no tool keeps track */
+#define HANDLE_EPOCH_SHIFT 54
+
+struct text {
+    const char *bytes; /* need not end in a NUL */
+    size_t length;
+};
+
+static inline struct text text_of(const char *text)
+{
+    return (struct text){text, text ? strlen(text) : 0};
+}
+
+struct probe_arg {
+    enum wire_key key;
+    enum wire_arg_type type;
+    uint64_t value;
+    const char *text;
+};
+
+struct record {
+    enum wire_type type;
+    unsigned flags;
+    uint16_t channel;
+    uint64_t ticks; /* 0 for the moment of writing */
+    struct text name;
+    const void *body;
+    size_t body_size;
+    const struct probe_arg *args;
+    size_t arg_count;
+    const void *const *waits; /* handles of events, written as waits_for arguments */
+    size_t wait_count;
+};
+
+#define BODY(object) .body = &(object), .body_size = sizeof(object)
+
+/* Any record but the begin or end of a span. False if it was not written. */
+bool event_write(const struct record *record);
+void event_write_value(enum wire_type type, uint16_t channel, unsigned flags, uint64_t value);
+void event_report_problem(uint16_t channel, enum wire_problem problem, const char *details);
+/* Marks, starts, counters and names: as event_write, but a null or overlong name is counted. */
+bool event_write_named(struct record *record);
+
+/* Both give the span's depth, from 0. An unbalanced end gives -1. */
+int event_begin(uint16_t channel, struct text name, const struct probe_arg *args, size_t arg_count);
+int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, bool *written);
+
+/* Gives a handle for event_stop; 0 if the range is not recorded. */
+uint64_t event_start(uint16_t channel, struct text name, const struct probe_arg *args,
+                     size_t arg_count);
+void event_stop(uint64_t handle);
+
+/* The commonest events, in the fewest instructions; anything unusual goes the general way. */
+static ALWAYS_INLINE int event_begin_plain(uint16_t channel, struct text name)
+{
+    struct writer *writer = writer_enter();
+    if (UNLIKELY(!writer))
+        return NO_DEPTH;
+    struct ring *ring = &writer->ring;
+    struct channel_state *state = &writer->channels[channel];
+    size_t name_units = wire_text_units(name.length);
+    size_t size = (1 + name_units) * WIRE_UNIT;
+    if (UNLIKELY(ring->position + size > ring->limit || !state->declared || state->skipped ||
+                 !name.bytes || name.length > WIRE_TEXT_LIMIT)) {
+        writer_leave(writer);
+        return event_begin(channel, name, NULL, 0);
+    }
+    struct wire_head *head = (struct wire_head *)(ring->bytes + (ring->position & ring->mask));
+    memset(head + name_units, 0, WIRE_UNIT);
+    memcpy(head + 1, name.bytes, name.length);
+    *head = (struct wire_head){
+        .ticks = probe_ticks(),
+        .units = (uint16_t)(1 + name_units),
+        .name_units = (uint16_t)name_units,
+        .channel = channel,
+        .type = WIRE_BEGIN,
+    };
+    ring_publish(ring, size);
+    ring->open_spans++;
+    int depth = (int)(state->inherited + state->depth++);
+    writer_leave(writer);
+    return depth;
+}
+
+static ALWAYS_INLINE int event_end_plain(uint16_t channel)
+{
+    struct writer *writer = writer_enter();
+    if (UNLIKELY(!writer))
+        return NO_DEPTH;
+    struct ring *ring = &writer->ring;
+    struct channel_state *state = &writer->channels[channel];
+    if (UNLIKELY(ring->position + WIRE_UNIT > ring->limit || state->skipped || !state->depth)) {
+        writer_leave(writer);
+        return event_end(channel, NULL, 0, NULL);
+    }
+    *(struct wire_head *)(ring->bytes + (ring->position & ring->mask)) = (struct wire_head){
+        .ticks = probe_ticks(), .units = 1, .channel = channel, .type = WIRE_END};
+    ring_publish(ring, WIRE_UNIT);
+    ring->open_spans--;
+    int depth = (int)(state->inherited + --state->depth);
+    writer_leave(writer);
+    return depth;
+}
+
+/* For writer.c. An essential record may use the room that is kept for the ends of spans. */
+bool record_write_undeclared(struct writer *writer, const struct record *record, bool essential);
+void event_begin_held(struct writer *writer);

@@ -1,0 +1,96 @@
+#include "probe/nvtx/message.h"
+
+#include <sys/mman.h>
+
+#include "probe/nvtx/abi.h"
+
+enum { LONGEST_CHARACTER = 4, MAPPED_BYTES = WIRE_TEXT_LIMIT + 2 * LONGEST_CHARACTER };
+
+static size_t encode_utf8(char *out, uint32_t c)
+{
+    if (c > 0x10ffff || (c >= 0xd800 && c < 0xe000))
+        c = 0xfffd;
+    size_t size = c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
+    for (size_t i = size - 1; i > 0; i--, c >>= 6)
+        out[i] = (char)(0x80 | (c & 0x3f));
+    out[0] = (char)(size == 1 ? c : 0xff00U >> size | c);
+    return size;
+}
+
+/* False if the string did not fit. */
+static bool convert(struct text *text, char *out, size_t capacity, const wchar_t *wide)
+{
+    *text = (struct text){out, 0};
+    for (; *wide && text->length + LONGEST_CHARACTER <= capacity; wide++)
+        text->length += encode_utf8(out + text->length, (uint32_t)*wide);
+    return !*wide;
+}
+
+void message_from_wide(struct message *message, const wchar_t *wide)
+{
+    message->text = text_of(NULL);
+    message->mapped = NULL;
+    if (!wide || convert(&message->text, message->local, sizeof message->local, wide))
+        return;
+    KEEP_ERRNO;
+    message->mapped = guest_map(MAPPED_BYTES, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (message->mapped)
+        convert(&message->text, message->mapped, MAPPED_BYTES, wide);
+}
+
+void message_from_attributes(struct message *message, int32_t type, const void *value)
+{
+    message->mapped = NULL;
+    if (type == NVTX_ABI_MESSAGE_ASCII)
+        message->text = text_of(value);
+    else if (type == NVTX_ABI_MESSAGE_WIDE)
+        message_from_wide(message, value);
+    else if (type == NVTX_ABI_MESSAGE_REGISTERED)
+        message->text = value ? *(const struct text *)value : text_of(NULL);
+    else
+        message->text = (struct text){"", 0}; /* an event needs no message */
+}
+
+void message_release(struct message *message)
+{
+    if (message->mapped)
+        syscall(SYS_munmap, message->mapped, MAPPED_BYTES);
+}
+
+const struct text *message_register(struct text text)
+{
+    struct text *copy = text.bytes ? guest_alloc(sizeof *copy + text.length + 1) : NULL;
+    if (copy)
+        *copy = (struct text){memcpy(copy + 1, text.bytes, text.length), text.length};
+    return copy;
+}
+
+struct category {
+    const struct category *older;
+    uint32_t number;
+    uint16_t channel;
+    const struct text *name;
+};
+
+static const struct category *_Atomic categories[256];
+
+void category_set_name(uint16_t channel, uint32_t category, struct text name)
+{
+    struct category *added = guest_alloc(sizeof *added);
+    if (!added || !(added->name = message_register(name)))
+        return;
+    added->number = category;
+    added->channel = channel;
+    const struct category *_Atomic *bucket = &categories[category % COUNT_OF(categories)];
+    added->older = atomic_load(bucket);
+    while (!atomic_compare_exchange_weak(bucket, &added->older, added))
+        ;
+}
+
+const char *category_name(uint16_t channel, uint32_t category)
+{
+    const struct category *known = atomic_load(&categories[category % COUNT_OF(categories)]);
+    while (known && (known->number != category || known->channel != channel))
+        known = known->older;
+    return known ? known->name->bytes : NULL;
+}

@@ -1,0 +1,49 @@
+/* Each thread's writer. A signal handler that interrupts a write gets a second one. */
+#pragma once
+
+#include "probe/channel.h"
+#include "probe/ring.h"
+
+struct channel_state {
+    uint32_t depth; /* of the spans that were written */
+    uint32_t skipped; /* open spans within those, dropped or held, whose ends are not written */
+    uint32_t inherited; /* open at the fork that made this process */
+    uint16_t held; /* how many of the skipped ones, the outermost, are in wire_held */
+    bool declared;
+};
+
+struct writer {
+    struct ring ring;
+    const _Atomic uint32_t *capture;
+    uint32_t seen_capture, epoch;
+    volatile bool busy;
+    _Atomic bool claimed;
+    uint32_t channels_used;
+    uint64_t last_handle; /* of a started range */
+    struct channel_state channels[WIRE_CHANNEL_LIMIT];
+};
+
+extern GUEST_THREAD_LOCAL struct writer *thread_writer;
+
+struct writer *writer_enter_slowly(void);
+
+/* The thread's writer, until writer_leave; NULL if nothing is being recorded. */
+static ALWAYS_INLINE struct writer *writer_enter(void)
+{
+    struct writer *writer = thread_writer;
+    /* The epoch comes first: after a fork, `capture` points at nothing. */
+    if (UNLIKELY(!writer || writer->busy ||
+                 writer->epoch != atomic_load_explicit(&attachment->epoch, memory_order_relaxed) ||
+                 writer->seen_capture !=
+                     atomic_load_explicit(writer->capture, memory_order_relaxed)))
+        return writer_enter_slowly();
+    writer->busy = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    return writer;
+}
+
+static ALWAYS_INLINE void writer_leave(struct writer *writer)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    writer->busy = false;
+}

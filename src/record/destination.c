@@ -1,0 +1,144 @@
+#include "record/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+#define EXTENSION ".tutti"
+
+struct expansion {
+    pid_t pid;
+    unsigned number;
+    bool uses_number;
+    struct buffer path;
+};
+
+/* `*at` is on the q, and moves to the closing brace. */
+static bool expand_variable(struct buffer *path, const char **at, struct error *error)
+{
+    const char *close = (*at)[1] == '{' ? strchr(*at, '}') : NULL;
+    if (!close)
+        return fail(error, "in the output name, %%q needs a variable in braces, as in %%q{RANK}");
+    char *name = xformat("%.*s", (int)(close - *at - 2), *at + 2);
+    const char *value = getenv(name);
+    if (value)
+        buffer_add_text(path, value);
+    else
+        error_set(error, "the output name uses the variable %s, which is not set", name);
+    free(name);
+    *at = close;
+    return value;
+}
+
+static bool expand(struct expansion *out, const char *pattern, struct error *error)
+{
+    struct utsname system;
+    out->path.count = 0;
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            buffer_add_char(&out->path, *at);
+        } else if (*at == 'p') {
+            buffer_add_decimal(&out->path, out->pid);
+        } else if (*at == 'h') {
+            buffer_add_text(&out->path, uname(&system) == 0 ? system.nodename : "localhost");
+        } else if (*at == 'n') {
+            buffer_add_decimal(&out->path, out->number);
+            out->uses_number = true;
+        } else if (*at != 'q') {
+            return fail(error,
+                        "the output name has %%%.1s, which is none of %%p, %%h, %%n, "
+                        "%%q{VARIABLE} and %%%%",
+                        at);
+        } else if (!expand_variable(&out->path, &at, error)) {
+            return false;
+        }
+    }
+    const char *path = buffer_text(&out->path);
+    size_t size = out->path.count;
+    if (!size || path[size - 1] == '/')
+        return fail(error, "the output '%s' needs a file name", path);
+    if (size < strlen(EXTENSION) || strcmp(path + size - strlen(EXTENSION), EXTENSION) != 0)
+        buffer_add_text(&out->path, EXTENSION);
+    buffer_text(&out->path);
+    return true;
+}
+
+bool destination_check_pattern(const char *pattern, struct error *error)
+{
+    struct expansion expansion = {0};
+    bool valid = expand(&expansion, pattern, error);
+    vec_free(&expansion.path);
+    return valid;
+}
+
+static int stage_replacement(struct destination *destination)
+{
+    char *target = realpath(destination->path, NULL);
+    struct stat status;
+    if (target && stat(target, &status) == 0 && !S_ISREG(status.st_mode)) {
+        free(target);
+        errno = S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
+        return -1;
+    }
+    if (target && lstat(destination->path, &status) == 0 && S_ISLNK(status.st_mode))
+        replace_string(&destination->path, target);
+    free(target);
+    if (access(destination->path, W_OK) != 0 && errno != ENOENT)
+        return -1;
+    return file_create_beside(destination->path, &destination->staged_path);
+}
+
+int destination_create(struct destination *destination, const char *pattern, pid_t pid,
+                       bool overwrite, struct error *error)
+{
+    struct expansion expansion = {.pid = pid};
+    *destination = (struct destination){0};
+    int fd;
+    do {
+        expansion.number++;
+        if (!expand(&expansion, pattern, error)) {
+            vec_free(&expansion.path);
+            return -1;
+        }
+        fd = open(expansion.path.items, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (fd < 0 && errno == EEXIST && expansion.uses_number);
+    destination->path = expansion.path.items;
+
+    if (fd < 0 && errno == EEXIST && overwrite)
+        fd = stage_replacement(destination);
+    if (fd >= 0)
+        return fd;
+    if (errno == EEXIST)
+        error_set(error, "%s already exists; add --force-overwrite to replace it",
+                  destination->path);
+    else
+        error_set(error, "cannot write %s: %s", destination->path, strerror(errno));
+    replace_string(&destination->path, NULL);
+    return -1;
+}
+
+bool destination_commit(struct destination *destination, struct error *error)
+{
+    if (destination->staged_path && rename(destination->staged_path, destination->path) != 0) {
+        error_set(error, "cannot replace %s: %s; the report is %s", destination->path,
+                  strerror(errno), destination->staged_path);
+        replace_string(&destination->path, destination->staged_path);
+        replace_string(&destination->staged_path, NULL);
+        return false;
+    }
+    replace_string(&destination->staged_path, NULL);
+    return true;
+}
+
+void destination_abandon(struct destination *destination)
+{
+    unlink(destination->staged_path ? destination->staged_path : destination->path);
+    replace_string(&destination->staged_path, NULL);
+    replace_string(&destination->path, NULL);
+}

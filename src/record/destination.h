@@ -1,0 +1,23 @@
+/* Where a report goes. An existing file is replaced only on request, and only once the new one
+ * is certain to be written. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct destination {
+    char *path;
+    char *staged_path; /* where the file is until destination_commit, if it replaces another */
+};
+
+/* False if the pattern is malformed or names an unset variable. */
+bool destination_check_pattern(const char *pattern, struct error *error);
+
+/* Expands %p, %h, %n, %q{VARIABLE} and %%, adds ".tutti" if it is missing, and creates the file.
+ * Gives its descriptor, or -1. */
+int destination_create(struct destination *destination, const char *pattern, pid_t pid,
+                       bool overwrite, struct error *error);
+bool destination_commit(struct destination *destination, struct error *error);
+/* Removes the new file. */
+void destination_abandon(struct destination *destination);

@@ -1,0 +1,251 @@
+#include "record/host_records.h"
+
+#include "record/deferred.h"
+
+void host_report_problem(struct process *process, uint32_t track, enum wire_problem problem,
+                         const struct parsed *record)
+{
+    static const struct diagnostic problems[WIRE_PROBLEM_COUNT] = {
+        [WIRE_UNBALANCED_POP] = {SEVERITY_WARNING, "nvtx", "unbalanced_pop",
+                                 "a range was popped, but none was open"},
+        [WIRE_UNBALANCED_END] = {SEVERITY_WARNING, "nvtx", "unbalanced_end",
+                                 "a range was ended twice, or never started"},
+        [WIRE_NULL_NAME] = {SEVERITY_NOTE, "nvtx", "null_name",
+                            "a name was a null pointer, and is stored as empty"},
+        [WIRE_NAME_TRUNCATED] = {SEVERITY_LOSS, "probe", "name_truncated",
+                                 "a name was too long, and only its beginning is kept"},
+        [WIRE_TOO_MANY_DOMAINS] = {SEVERITY_WARNING, "nvtx", "too_many_domains",
+                                   "domains beyond the first 1,022 share the default one"},
+        [WIRE_STRUCTURED_PAYLOAD] = {SEVERITY_NOTE, "nvtx", "structured_payload",
+                                     "only scalar payloads are recorded; events lack the others"},
+        [WIRE_UNTRACED_FUNCTION] = {SEVERITY_NOTE, "opencl", "untraced_function",
+                                    "not traced, if the program uses it: "},
+    };
+    struct diagnostic diagnostic = problems[problem];
+    diagnostic.count = 1;
+    diagnostic.track = track;
+    diagnostic.timed = true;
+    diagnostic.ts = record->ts;
+    model_diagnose(process->recording->model, diagnostic, "%s%.200s", diagnostic.message,
+                   record->name);
+}
+
+static void begin_thread(struct process *process, struct ring_reader *ring,
+                         const struct parsed *record)
+{
+    int64_t tid = (int64_t)record->body.value.value;
+    ring->in_handler = record->head.flags & WIRE_IN_HANDLER;
+    ring->thread =
+        ring->in_handler ? process_thread(process, tid) : process_begin_thread(process, tid);
+    thread_set_name(process, ring->thread, record->name, false);
+}
+
+static bool declare_channel(struct process *process, const struct ring_reader *ring,
+                            const struct parsed *record)
+{
+    uint64_t source = record->body.value.value;
+    if (source >= WIRE_SOURCE_COUNT)
+        return false;
+    vec_extend(&ring->thread->channels[ring->in_handler], record->head.channel + 1);
+    struct channel *channel = &ring->thread->channels[ring->in_handler].items[record->head.channel];
+    channel->scope = labels_scope(&process->recording->labels, source, record->name);
+    channel->kind = source == WIRE_SOURCE_NVTX ? KIND_RANGE : KIND_API;
+    return true;
+}
+
+static void add_stall(struct process *process, struct thread *thread, const struct parsed *record)
+{
+    struct model *model = process->recording->model;
+    if (!thread->overhead_track)
+        thread->overhead_track =
+            model_add_row(model, thread_track(process, thread), "overhead", "Profiler overhead", 0);
+    int64_t began = timebase_convert(&process->recording->timebase, record->body.value.value);
+    struct event stall = {
+        .track = thread->overhead_track,
+        .label = model_label(model, (struct label){.name = "buffer full", .source = "probe"}),
+        .kind = KIND_OVERHEAD,
+        .ts = MIN(began, record->ts),
+        .dur = MAX(record->ts - began, 0),
+    };
+    model_span(model, &stall);
+    model_diagnose(model,
+                   DIAGNOSTIC(NOTE, "probe", "buffer_wait", .count = 1, .track = thread->track,
+                              .timed = true, .ts = stall.ts, .dur = stall.dur),
+                   "a thread waited for the recorder and lost nothing; --on-full drop never waits");
+}
+
+static void set_counter(struct process *process, const struct parsed *record)
+{
+    struct model *model = process->recording->model;
+    bool is_new;
+    uint32_t index =
+        interner_add(&process->counter_names, record->name, strlen(record->name), &is_new);
+    if (is_new) {
+        uint32_t track = model_add_counter(model, process->track, record->name, NULL);
+        *vec_push(&process->counter_tracks) = track;
+    }
+    model_counter(model, process->counter_tracks.items[index], record->ts,
+                  bits_double((int64_t)record->body.value.value));
+}
+
+/* All of an event but its track. */
+static struct event read_event(struct process *process, const struct channel *channel,
+                               const struct parsed *record, struct parsed_args *args)
+{
+    parsed_read_args(record, process->recording, args);
+    return (struct event){
+        .label = labels_find(&process->recording->labels, &channel->scope, record->name,
+                             record->head.name_units, args->color),
+        .kind = channel->kind,
+        .ts = record->ts,
+        .args = args->items,
+        .arg_count = args->count,
+    };
+}
+
+static void begin_span(struct process *process, const struct ring_reader *ring,
+                       struct channel *channel, const struct parsed *record)
+{
+    struct parsed_args args;
+    struct event event = read_event(process, channel, record, &args);
+    struct nest *nest = channel_nest(process, ring, channel);
+    nest_begin(nest, event.ts, event.label, event.kind,
+               record->head.flags & WIRE_CLIPPED ? ROW_CLIPPED : 0);
+    nest_add_args(nest, args.items, args.count);
+}
+
+static bool end_span(struct process *process, struct channel *channel, const struct parsed *record)
+{
+    if (!channel->nest || !channel->nest->open.count)
+        return false;
+    struct parsed_args args;
+    parsed_read_args(record, process->recording, &args);
+    nest_add_args(channel->nest, args.items, args.count);
+    channel->last_ended = nest_end(channel->nest, record->ts, 0);
+    return true;
+}
+
+static void start_range(struct process *process, const struct ring_reader *ring,
+                        struct channel *channel, const struct parsed *record)
+{
+    struct model *model = process->recording->model;
+    struct parsed_args args;
+    struct event event = read_event(process, channel, record, &args);
+    event.track = channel_detached_track(process, ring->thread, channel);
+    event.flags = ROW_DETACHED;
+    struct open_span *displaced =
+        map_put(&process->started_ranges, record->body.value.value, span_start(model, &event));
+    if (displaced)
+        span_stop(model, displaced, record->ts, ROW_UNFINISHED);
+}
+
+bool host_stop_range(struct process *process, const struct parsed *record)
+{
+    struct open_span *span = map_remove(&process->started_ranges, record->body.value.value);
+    if (span)
+        span_stop(process->recording->model, span, record->ts, 0);
+    return span;
+}
+
+static void add_mark(struct process *process, const struct ring_reader *ring,
+                     struct channel *channel, const struct parsed *record)
+{
+    struct parsed_args args;
+    struct event event = read_event(process, channel, record, &args);
+    event.track = channel_nest(process, ring, channel)->track;
+    event.kind = KIND_MARK;
+    model_instant(process->recording->model, &event);
+}
+
+static void add_resource_name(struct process *process, const struct channel *channel,
+                              const struct parsed *record)
+{
+    static const char *const kinds[WIRE_OBJECT_KIND_COUNT] = {
+        "other", "thread", "device", "context", "stream", "memory", "event", "program", "sampler"};
+    struct model *model = process->recording->model;
+    if (!process->resource_track)
+        process->resource_track =
+            model_add_row(model, process->track, "resources", "Named resources", 0);
+    struct parsed_args args;
+    struct event event = read_event(process, channel, record, &args);
+    args.items[args.count++] = model_int_arg(model, "address", (int64_t)record->body.object.handle);
+    args.items[args.count++] = model_text_arg(model, "resource", kinds[record->body.object.kind]);
+    event.arg_count = args.count;
+    event.track = process->resource_track;
+    event.kind = KIND_RESOURCE;
+    model_instant(model, &event);
+}
+
+static bool channel_record(struct process *process, struct ring_reader *ring,
+                           struct channel *channel, const struct parsed *record, struct view bytes)
+{
+    switch (record->head.type) {
+    case WIRE_BEGIN:
+        begin_span(process, ring, channel, record);
+        return true;
+    case WIRE_END:
+        return end_span(process, channel, record);
+    case WIRE_START:
+        start_range(process, ring, channel, record);
+        return true;
+    case WIRE_MARK:
+        add_mark(process, ring, channel, record);
+        return true;
+    case WIRE_COUNTER:
+        set_counter(process, record);
+        return true;
+    case WIRE_PROBLEM:
+        if (record->body.value.value >= WIRE_PROBLEM_COUNT)
+            return false;
+        host_report_problem(process, thread_track(process, ring->thread), record->body.value.value,
+                            record);
+        return true;
+    case WIRE_NAME:
+        if (record->body.object.kind >= WIRE_OBJECT_KIND_COUNT)
+            return false;
+        if (record->body.object.kind != WIRE_OBJECT_THREAD)
+            add_resource_name(process, channel, record);
+        break;
+    default:
+        break;
+    }
+    bool has_call = record->head.flags & WIRE_HAS_CALL;
+    deferred_add(process, bytes, channel->scope.source,
+                 has_call ? channel->last_ended : (struct event_ref){0, record->ts, record->ts});
+    return true;
+}
+
+bool host_record(struct process *process, struct ring_reader *ring, struct view bytes)
+{
+    struct parsed record;
+    if (!parsed_from(&record, process->recording, bytes))
+        return false;
+    if (record.head.type == WIRE_THREAD_BEGIN) {
+        begin_thread(process, ring, &record);
+        return true;
+    }
+    if (!ring->thread)
+        return record.head.type == WIRE_STALL; /* of a thread that had yet to introduce itself */
+
+    switch (record.head.type) {
+    case WIRE_THREAD_END:
+        thread_set_name(process, ring->thread, record.name, false);
+        ring->thread = NULL;
+        return true;
+    case WIRE_CHANNEL:
+        return declare_channel(process, ring, &record);
+    case WIRE_STALL:
+        add_stall(process, ring->thread, &record);
+        return true;
+    case WIRE_STOP:
+        if (!host_stop_range(process, &record))
+            deferred_add(process, bytes, WIRE_SOURCE_NVTX, (struct event_ref){0});
+        return true;
+    default:
+        if (record.head.channel >= ring->thread->channels[ring->in_handler].count)
+            return false;
+        struct channel *channel =
+            &ring->thread->channels[ring->in_handler].items[record.head.channel];
+        return channel->scope.number && channel_record(process, ring, channel, &record, bytes);
+    }
+}

@@ -1,0 +1,25 @@
+/* Starting the program. It is forked first and held, so that its pid can name the report and any
+ * failure still comes before it runs. */
+#pragma once
+
+#include <limits.h>
+
+#include "record/signals.h"
+#include "wire/environment.h"
+
+struct launch {
+    char path[PATH_MAX];
+    pid_t pid;
+    int channel; /* to the held child */
+};
+
+/* The probe of this installation, as a path to free; or NULL. */
+char *launch_find_probe(struct error *error);
+bool launch_find_program(struct launch *launch, const char *name, struct error *error);
+
+bool launch_fork(struct launch *launch, char *const *arguments,
+                 const struct wire_environment *variables, const struct signals *signals,
+                 struct error *error);
+/* Lets the program run. If it cannot, its process is gone when this returns. */
+bool launch_release(struct launch *launch, struct error *error);
+void launch_cancel(struct launch *launch);

@@ -1,0 +1,37 @@
+/* A record that has been copied out of shared memory and checked. */
+#pragma once
+
+#include "record/process.h"
+
+enum { PARSED_ARG_LIMIT = 24 };
+
+struct parsed {
+    struct wire_head head;
+    int64_t ts;
+    const char *name; /* never NULL */
+    union {
+        struct wire_value value;
+        struct wire_object object;
+        struct wire_stream stream;
+        struct wire_region region;
+        struct wire_clock clock;
+        struct wire_launch launch;
+        struct wire_completion completion;
+    } body;
+    struct view args;
+};
+
+/* Points into `bytes`, which must be private. False if the record is malformed. */
+bool parsed_from(struct parsed *record, struct recording *recording, struct view bytes);
+
+struct parsed_args {
+    struct arg items[PARSED_ARG_LIMIT];
+    size_t count;
+    uint32_t color;
+};
+
+/* The arguments to store, without the colour and the waits. */
+void parsed_read_args(const struct parsed *record, struct recording *recording,
+                      struct parsed_args *args);
+/* Takes the next handle that the record waits for out of `args`. False at the end. */
+bool parsed_next_wait(struct view *args, uint64_t *handle);

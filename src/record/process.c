@@ -1,0 +1,184 @@
+#include "record/process.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "model/report.h"
+#include "record/deferred.h"
+#include "record/device_records.h"
+#include "record/ring_reader.h"
+
+struct process *process_create(struct recording *recording, int64_t pid, const char *name,
+                               struct wire_segment *segment, size_t segment_size)
+{
+    struct process *process = NEW(struct process);
+    process->recording = recording;
+    process->pid = pid;
+    process->name = xstrdup(name);
+    process->track = model_add_process(recording->model, pid, name);
+    process->pidfd = -1;
+    process->segment = segment;
+    process->segment_size = segment_size;
+    return process;
+}
+
+static struct thread *add_thread(struct process *process, int64_t tid)
+{
+    struct thread *thread = NEW(struct thread);
+    thread->tid = tid;
+    thread->name = xformat("Thread %" PRId64, tid);
+    *vec_push(&process->threads) = thread;
+    map_put(&process->threads_by_tid, (uint64_t)tid, thread);
+    return thread;
+}
+
+struct thread *process_thread(struct process *process, int64_t tid)
+{
+    struct thread *thread = map_get(&process->threads_by_tid, (uint64_t)tid);
+    return thread ? thread : add_thread(process, tid);
+}
+
+/* The kernel reuses ids. A new thread shares the rows of an old one, unless spans are open there.
+ */
+struct thread *process_begin_thread(struct process *process, int64_t tid)
+{
+    struct thread *thread = process_thread(process, tid);
+    for (size_t ring = 0; ring < COUNT_OF(thread->channels); ring++)
+        vec_each (channel, &thread->channels[ring])
+            if (channel->nest && channel->nest->open.count)
+                return add_thread(process, tid);
+    return thread;
+}
+
+void thread_set_name(struct process *process, struct thread *thread, const char *name, bool by_user)
+{
+    if (!*name || (thread->named_by_user && !by_user))
+        return;
+    thread->named_by_user = by_user;
+    replace_string(&thread->name, name);
+    model_rename(process->recording->model, thread->track, name);
+}
+
+uint32_t thread_track(struct process *process, struct thread *thread)
+{
+    if (!thread->track)
+        thread->track =
+            model_add_thread(process->recording->model, process->track, thread->tid, thread->name);
+    return thread->track;
+}
+
+static uint32_t add_channel_row(struct process *process, struct thread *thread,
+                                const struct channel *channel, const char *remark)
+{
+    const char *domain = channel->scope.domain;
+    bool is_api = channel->kind == KIND_API;
+    char *name = xformat("%s%s%s%s%s", source_title(wire_source_name(channel->scope.source)),
+                         is_api ? " API" : "", *domain ? ": " : "", domain, remark);
+    uint32_t track = model_add_row(process->recording->model, thread_track(process, thread),
+                                   is_api ? "api" : "ranges", name, 0);
+    free(name);
+    return track;
+}
+
+struct nest *channel_nest(struct process *process, const struct ring_reader *ring,
+                          struct channel *channel)
+{
+    if (!channel->nest) {
+        const char *remark = ring->in_handler ? " (signal handlers)" : "";
+        channel->nest = nest_create(process->recording->model,
+                                    add_channel_row(process, ring->thread, channel, remark));
+    }
+    return channel->nest;
+}
+
+uint32_t channel_detached_track(struct process *process, struct thread *thread,
+                                struct channel *channel)
+{
+    if (!channel->detached_track)
+        channel->detached_track = add_channel_row(process, thread, channel, " (start/end)");
+    return channel->detached_track;
+}
+
+static void count_ringless_events(struct process *process)
+{
+    uint64_t lost = atomic_load(&process->segment->lost);
+    if (lost > process->lost)
+        model_diagnose(process->recording->model,
+                       DIAGNOSTIC(LOSS, "probe", "no_buffer", .track = process->track,
+                                  .count = (int64_t)(lost - process->lost)),
+                       "events had no buffer: too many threads, no free descriptor, or signal "
+                       "handlers nested three deep");
+    process->lost = lost;
+}
+
+static uint64_t drain_until(struct process *process, uint64_t horizon_ticks)
+{
+    atomic_fetch_add_explicit(&process->segment->heartbeat, 1, memory_order_relaxed);
+    uint32_t ring_count = atomic_load(&process->segment->ring_count);
+    vec_extend(&process->rings, MIN(ring_count, WIRE_RING_LIMIT));
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < process->rings.count; i++)
+        bytes += ring_drain(process, &process->rings.items[i], &process->segment->rings[i]);
+    deferred_run(process, horizon_ticks);
+    count_ringless_events(process);
+    return bytes;
+}
+
+uint64_t process_drain(struct process *process)
+{
+    return drain_until(process, timebase_ticks(&process->recording->timebase));
+}
+
+void process_end_capture(struct process *process)
+{
+    atomic_store(&process->segment->capture, WIRE_CAPTURE_ENDED);
+}
+
+static size_t finish_thread(struct thread *thread, int64_t ts, unsigned flags)
+{
+    size_t unfinished = 0;
+    for (size_t ring = 0; ring < COUNT_OF(thread->channels); ring++) {
+        vec_each (channel, &thread->channels[ring])
+            if (channel->nest)
+                unfinished += nest_close(channel->nest, ts, flags);
+        vec_free(&thread->channels[ring]);
+    }
+    free(thread->name);
+    free(thread);
+    return unfinished;
+}
+
+void process_finish(struct process *process, bool still_running)
+{
+    struct model *model = process->recording->model;
+    int64_t ts = timebase_now(&process->recording->timebase);
+    unsigned flags = ROW_UNFINISHED | (still_running ? ROW_CLIPPED : 0);
+    process_end_capture(process);
+    drain_until(process, UINT64_MAX);
+
+    size_t unfinished = process->started_ranges.count;
+    vec_each (thread, &process->threads)
+        unfinished += finish_thread(*thread, ts, flags);
+    map_each (slot, &process->started_ranges)
+        span_stop(model, slot->value, ts, flags);
+    if (unfinished)
+        model_diagnose(model,
+                       DIAGNOSTIC(NOTE, "record", "unfinished", .count = (int64_t)unfinished,
+                                  .track = process->track, .timed = true, .ts = ts),
+                       "ranges or calls were still open at the end, and are marked unfinished");
+    devices_finish(process);
+
+    munmap(process->segment, process->segment_size);
+    if (process->pidfd >= 0)
+        close(process->pidfd);
+    vec_free(&process->rings);
+    vec_free(&process->threads);
+    map_free(&process->threads_by_tid, NULL);
+    map_free(&process->started_ranges, NULL);
+    interner_free(&process->counter_names);
+    vec_free(&process->counter_tracks);
+    vec_free(&process->deferred);
+    free(process->name);
+    free(process);
+}

@@ -1,0 +1,289 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "record/destination.h"
+#include "record/launch.h"
+#include "record/process.h"
+#include "record/run_notes.h"
+
+enum {
+    CHECKPOINT_MS = 500,
+    CHECKPOINTS_PER_SNAPSHOT = 2,
+    LONGEST_NAP_MS = 32,
+    BUSY_BYTES = 512 << 10, /* a pass that found this much is followed by the next at once */
+    BRISK_BYTES = 32 << 10,
+    LETTERS_PER_PASS = 256,
+};
+
+struct recorder {
+    struct recording recording;
+    const struct record_options *options;
+    struct mailbox mailbox;
+    struct signals signals;
+    struct launch launch;
+    struct destination destination;
+    int epoll;
+    struct map processes; /* by pid */
+    pid_t program; /* 0 once it has ended */
+    int wait_status;
+    int64_t deadline; /* for lingering children */
+    int64_t next_checkpoint;
+    unsigned checkpoints;
+    bool failure_reported;
+};
+
+static void finish_process(struct recorder *recorder, int64_t pid)
+{
+    struct process *process = map_remove(&recorder->processes, (uint64_t)pid);
+    if (process)
+        process_finish(process, false);
+}
+
+static void watch(struct recorder *recorder, int fd, uint64_t pid)
+{
+    epoll_ctl(recorder->epoll, EPOLL_CTL_ADD, fd,
+              &(struct epoll_event){.events = EPOLLIN, .data.u64 = pid});
+}
+
+static void welcome(struct recorder *recorder, const struct letter *letter)
+{
+    finish_process(recorder, letter->pid); /* the program that it replaced by exec */
+    struct process *process =
+        process_create(&recorder->recording, letter->pid, letter->message.text, letter->segment,
+                       letter->segment_size);
+    map_put(&recorder->processes, (uint64_t)letter->pid, process);
+    if (store_failure(recorder->recording.model->store))
+        process_end_capture(process);
+    process->pidfd = (int)syscall(SYS_pidfd_open, letter->pid, 0);
+    if (process->pidfd >= 0)
+        watch(recorder, process->pidfd, (uint64_t)letter->pid);
+    else if (errno == ESRCH)
+        finish_process(recorder, letter->pid);
+}
+
+/* False if more may be waiting. */
+static bool read_letters(struct recorder *recorder)
+{
+    struct model *model = recorder->recording.model;
+    struct letter letter;
+    for (int count = 0; count < LETTERS_PER_PASS; count++) {
+        if (!mailbox_receive(&recorder->mailbox, &letter))
+            return true;
+        const struct wire_message *message = &letter.message;
+        if (letter.segment)
+            welcome(recorder, &letter);
+        else if (message->type == WIRE_UNHOOKABLE)
+            note_unhookable(model, message->text, message->detail);
+        else if (message->type != WIRE_DOORBELL)
+            model_diagnose(model, DIAGNOSTIC(LOSS, "record", "process_untraced", .count = 1),
+                           "%s (pid %d) could not share memory with the recorder: %s",
+                           message->text, (int)letter.pid,
+                           strerror(letter.failure ? letter.failure : message->detail));
+    }
+    return false;
+}
+
+/* Where the kernel has no pidfd, or descriptors have run out. */
+static void poll_for_exits(struct recorder *recorder)
+{
+    VEC(int64_t) gone = {0};
+    map_each (slot, &recorder->processes) {
+        const struct process *process = slot->value;
+        if (process->pidfd < 0 && kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
+            *vec_push(&gone) = process->pid;
+    }
+    vec_each (pid, &gone)
+        finish_process(recorder, *pid);
+    vec_free(&gone);
+}
+
+/* False once no descendant is left. */
+static bool reap(struct recorder *recorder)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == recorder->program) {
+            int64_t now = timebase_now(&recorder->recording.timebase);
+            recorder->program = 0;
+            recorder->wait_status = status;
+            recorder->deadline = now + recorder->options->linger;
+            note_exit(recorder->recording.model, status);
+        }
+    }
+    return pid == 0;
+}
+
+static void stop_recording(struct recorder *recorder, int failure)
+{
+    recorder->failure_reported = true;
+    map_each (slot, &recorder->processes)
+        process_end_capture(slot->value);
+    char *message =
+        xformat("cannot write %s: %s; the recording has stopped, and the program runs on",
+                recorder->destination.path, strerror(failure));
+    recorder->options->warn(message);
+    free(message);
+}
+
+static uint64_t drain_all(struct recorder *recorder, int64_t now)
+{
+    struct model *model = recorder->recording.model;
+    uint64_t bytes = 0;
+    map_each (slot, &recorder->processes)
+        bytes += process_drain(slot->value);
+    if (now >= recorder->next_checkpoint) {
+        if (recorder->checkpoints++ % CHECKPOINTS_PER_SNAPSHOT == 0)
+            timebase_snapshot(&recorder->recording.timebase, model);
+        model_checkpoint(model, now);
+        recorder->next_checkpoint = now + CHECKPOINT_MS * NS_PER_MS;
+    }
+    if (store_failure(model->store) && !recorder->failure_reported)
+        stop_recording(recorder, store_failure(model->store));
+    return bytes;
+}
+
+static void await_events(struct recorder *recorder, int nap_ms)
+{
+    struct epoll_event events[64];
+    int count = epoll_wait(recorder->epoll, events, COUNT_OF(events), nap_ms);
+    for (int i = 0; i < count; i++)
+        if (events[i].data.u64)
+            finish_process(recorder, (int64_t)events[i].data.u64);
+}
+
+/* True if it ended because nothing was left running. */
+static bool record_until_done(struct recorder *recorder)
+{
+    for (int nap_ms = 1;;) {
+        await_events(recorder, nap_ms);
+        bool asked_to_end = signals_pass_on(&recorder->signals, recorder->program);
+        if (asked_to_end && !recorder->program)
+            recorder->deadline = 0;
+        bool has_descendants = reap(recorder);
+        bool all_read = read_letters(recorder);
+        poll_for_exits(recorder);
+
+        int64_t now = timebase_now(&recorder->recording.timebase);
+        if (all_read && !has_descendants && !recorder->processes.count)
+            return true;
+        if (!recorder->program && now >= recorder->deadline && (all_read || has_descendants))
+            return false;
+        uint64_t bytes = drain_all(recorder, now);
+        nap_ms = bytes >= BUSY_BYTES    ? 0
+                 : bytes >= BRISK_BYTES ? 1
+                                        : MIN(2 * nap_ms + 1, LONGEST_NAP_MS);
+    }
+}
+
+static void record(struct recorder *recorder)
+{
+    struct model *model = recorder->recording.model;
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max; /* one for each running process */
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+    recorder->epoll = epoll_create1(EPOLL_CLOEXEC);
+    watch(recorder, recorder->mailbox.fd, 0);
+    watch(recorder, recorder->signals.fd, 0);
+    recorder->program = recorder->launch.pid;
+
+    bool all_ended = record_until_done(recorder);
+    await_events(recorder, 0);
+    map_each (slot, &recorder->processes)
+        process_finish(slot->value, true);
+    map_free(&recorder->processes, NULL);
+    close(recorder->epoll);
+
+    int64_t end = timebase_now(&recorder->recording.timebase);
+    if (!all_ended)
+        note_lingering(model, end);
+    timebase_snapshot(&recorder->recording.timebase, model);
+    model_set_meta(model, "duration", "%" PRId64, end);
+    catalog_set_end(&model->store->catalog, end);
+}
+
+/* Creates the report, and lets the held program run. */
+static bool start(struct recorder *recorder, struct error *error)
+{
+    const struct record_options *options = recorder->options;
+    int fd = destination_create(&recorder->destination, options->output, recorder->launch.pid,
+                                options->overwrite, error);
+    if (fd < 0) {
+        launch_cancel(&recorder->launch);
+        return false;
+    }
+    struct model *model = model_create(fd);
+    note_run(model, options, &recorder->recording.timebase, recorder->launch.pid);
+    note_unhookable(model, recorder->launch.path, executable_barrier(recorder->launch.path));
+    model_checkpoint(model, 0);
+
+    if (store_failure(model->store)) {
+        error_set(error, "cannot write %s: %s", recorder->destination.path,
+                  strerror(store_failure(model->store)));
+        launch_cancel(&recorder->launch);
+    } else if (launch_release(&recorder->launch, error)) {
+        struct error misplaced;
+        if (!destination_commit(&recorder->destination, &misplaced))
+            options->warn(misplaced.message);
+        recorder->recording.model = recorder->recording.labels.model = model;
+        return true;
+    }
+    model_free(model);
+    destination_abandon(&recorder->destination);
+    return false;
+}
+
+static bool fork_program(struct recorder *recorder, const char *probe, struct error *error)
+{
+    const struct record_options *options = recorder->options;
+    unsigned wire_options = options->sources * WIRE_FIRST_SOURCE_OPTION |
+                            (recorder->recording.timebase.uses_counter ? WIRE_USE_COUNTER : 0U) |
+                            (options->drop_when_full ? WIRE_DROP_WHEN_FULL : 0U);
+    char *session = xformat("%x:%s", wire_options | WIRE_RECORDED, recorder->mailbox.path);
+    struct wire_environment variables = wire_environment(session, probe, wire_options);
+    /* Orphans then stay our descendants, so that we know when all have ended. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    bool forked =
+        launch_fork(&recorder->launch, options->program, &variables, &recorder->signals, error);
+    free(session);
+    return forked;
+}
+
+bool record_program(const struct record_options *options, struct record_result *result,
+                    struct error *error)
+{
+    struct recorder *recorder = NEW(struct recorder);
+    recorder->options = options;
+    char *probe = NULL;
+    bool started = false;
+    if (launch_find_program(&recorder->launch, options->program[0], error) &&
+        (probe = launch_find_probe(error)) && mailbox_open(&recorder->mailbox, error)) {
+        const char *probe_name = mailbox_name_probe(&recorder->mailbox, probe);
+        signals_take_over(&recorder->signals, &recorder->mailbox);
+        timebase_start(&recorder->recording.timebase);
+        started = fork_program(recorder, probe_name, error) && start(recorder, error);
+        if (started)
+            record(recorder);
+        mailbox_close(&recorder->mailbox);
+        signals_close(&recorder->signals);
+    }
+    if (started) {
+        *result = (struct record_result){
+            .path = recorder->destination.path,
+            .wait_status = recorder->wait_status,
+            .write_failure = model_finish(recorder->recording.model, recorder->destination.path),
+        };
+    }
+    interner_free(&recorder->recording.labels.scopes);
+    timebase_free(&recorder->recording.timebase);
+    free(probe);
+    free(recorder);
+    return started;
+}

@@ -1,0 +1,151 @@
+#include "record/ring_reader.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/host_records.h"
+
+/* How much is read before the writer is told of the room. */
+#define STRETCH_BYTES (256 * KIB)
+
+static bool move_to(const struct process *process, struct ring_reader *ring, uint64_t offset,
+                    uint64_t size)
+{
+    if (offset < sizeof *process->segment || offset % WIRE_UNIT || size < WIRE_FIRST_RING_SIZE ||
+        (size & (size - 1)) || offset + size > process->segment_size)
+        return false;
+    ring->offset = (uint32_t)offset;
+    ring->size = (uint32_t)size;
+    return true;
+}
+
+/* Begins and ends without arguments are nearly all that a busy ring holds. This takes a run of
+ * them straight from shared memory, and gives the place of the first record that is not one. */
+static const char *take_plain_spans(struct process *process, const struct ring_reader *ring,
+                                    const char *at, const char *end)
+{
+    if (!ring->thread)
+        return at;
+    struct recording *recording = process->recording;
+    struct channel *channels = ring->thread->channels[ring->in_handler].items;
+    size_t channel_count = ring->thread->channels[ring->in_handler].count;
+    while (at < end) {
+        struct wire_head head = *(const volatile struct wire_head *)at;
+        __builtin_prefetch(at + 1024);
+        if (head.channel >= channel_count || !channels[head.channel].nest || head.flags)
+            break;
+        struct channel *channel = &channels[head.channel];
+        size_t size = (size_t)head.units * WIRE_UNIT;
+        if (head.type == WIRE_END && head.units == 1 && channel->nest->open.count) {
+            channel->last_ended =
+                nest_end(channel->nest, timebase_convert(&recording->timebase, head.ticks), 0);
+        } else if (head.type == WIRE_BEGIN && head.units == head.name_units + 1 &&
+                   size <= (size_t)(end - at)) {
+            uint32_t label = labels_find(&recording->labels, &channel->scope, at + WIRE_UNIT,
+                                         head.name_units, 0);
+            nest_begin(channel->nest, timebase_convert(&recording->timebase, head.ticks), label,
+                       channel->kind, 0);
+        } else {
+            break;
+        }
+        at += size;
+    }
+    return at;
+}
+
+/* Takes the record at the ring's position. False if it is malformed. */
+static bool take_record(struct process *process, struct ring_reader *ring, const char *at,
+                        size_t until_wrap, uint64_t unread)
+{
+    struct wire_head head = *(const volatile struct wire_head *)at;
+    size_t size = head.type == WIRE_PAD ? until_wrap : (size_t)head.units * WIRE_UNIT;
+    if (!size || size > until_wrap || size > unread)
+        return false;
+    ring->position += size;
+    if (head.type == WIRE_PAD)
+        return true;
+    if (head.type == WIRE_JUMP)
+        return move_to(process, ring, head.ticks >> 32, (uint32_t)head.ticks);
+
+    char local[1024];
+    char *copy = size <= sizeof local ? local : xmalloc(size);
+    bool taken = host_record(process, ring, view_of(memcpy(copy, at, size), size));
+    if (copy != local)
+        free(copy);
+    return taken;
+}
+
+static bool take_stretch(struct process *process, struct ring_reader *ring, uint64_t published)
+{
+    uint64_t stop = MIN(published, ring->position + STRETCH_BYTES);
+    while (ring->position < stop) {
+        size_t start = ring->position & (ring->size - 1), until_wrap = ring->size - start;
+        const char *at = (const char *)process->segment + ring->offset + start;
+        const char *end = at + MIN(until_wrap, stop - ring->position);
+        const char *reached = take_plain_spans(process, ring, at, end);
+        ring->position += (uint64_t)(reached - at);
+        if (reached < end &&
+            !take_record(process, ring, reached, until_wrap - (size_t)(reached - at),
+                         published - ring->position))
+            return false;
+    }
+    return true;
+}
+
+static void wake_writer(struct wire_ring *shared)
+{
+    atomic_thread_fence(memory_order_seq_cst); /* pairs with the one in wait_for_room */
+    if (atomic_load(&shared->writer_waits) && atomic_exchange(&shared->writer_waits, 0))
+        syscall(SYS_futex, &shared->writer_waits, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+static void abandon(struct process *process, struct ring_reader *ring)
+{
+    ring->abandoned = true;
+    model_diagnose(process->recording->model,
+                   DIAGNOSTIC(LOSS, "record", "corrupt_buffer", .count = 1, .track = process->track,
+                              .timed = true, .ts = timebase_now(&process->recording->timebase)),
+                   "the program wrote over a thread's trace buffer; its later events are lost");
+}
+
+static void count_drops(struct process *process, struct ring_reader *ring,
+                        const struct wire_ring *shared)
+{
+    uint64_t dropped = atomic_load_explicit(&shared->dropped, memory_order_relaxed);
+    if (dropped > ring->dropped && !ring->abandoned)
+        model_diagnose(
+            process->recording->model,
+            DIAGNOSTIC(LOSS, "probe", "dropped", .count = (int64_t)(dropped - ring->dropped),
+                       .track = ring->thread ? thread_track(process, ring->thread) : process->track,
+                       .timed = true, .ts = timebase_now(&process->recording->timebase)),
+            "events were dropped because a buffer was full");
+    ring->dropped = dropped;
+}
+
+uint64_t ring_drain(struct process *process, struct ring_reader *ring, struct wire_ring *shared)
+{
+    /* Pairs with the release in ring_publish. */
+    uint64_t published = atomic_load_explicit(&shared->published, memory_order_acquire);
+    uint64_t first_position = ring->position;
+    if (published != ring->position && !ring->abandoned &&
+        (published - ring->position > process->segment_size || published % WIRE_UNIT ||
+         (!ring->size && !move_to(process, ring, shared->first_offset, WIRE_FIRST_RING_SIZE))))
+        abandon(process, ring);
+
+    while (ring->position != published) {
+        if (!ring->abandoned && !take_stretch(process, ring, published))
+            abandon(process, ring);
+        if (ring->abandoned)
+            ring->position = first_position = published;
+        atomic_store_explicit(&shared->consumed, ring->position, memory_order_release);
+        if (published - ring->position <= ring->size / 4)
+            wake_writer(shared);
+    }
+    if (atomic_load_explicit(&shared->writer_waits, memory_order_relaxed)) {
+        atomic_store(&shared->consumed, ring->position);
+        wake_writer(shared);
+    }
+    count_drops(process, ring, shared);
+    return ring->position - first_position;
+}

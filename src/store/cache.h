@@ -1,0 +1,32 @@
+/* Decoded blocks by file offset. Those that nobody holds are dropped, least recently used first. */
+#pragma once
+
+#include "base/map.h"
+#include "store/dictionary.h"
+
+struct cached {
+    uint64_t offset;
+    enum block_type type;
+    /* Whichever the type says; all empty if the block is damaged. */
+    struct chunk_head head;
+    struct batch batch;
+    bool ids_ascend;
+    struct tree_node node;
+    struct dictionary_entries names;
+
+    unsigned holders;
+    bool worth_keeping; /* false while only scans have used it: they do not come back */
+    struct cached *newer, *older;
+};
+
+struct cache {
+    struct map by_offset;
+    struct cached *newest, *oldest;
+    size_t idle_bytes;
+    struct batch spare; /* saves a scan from allocating for each block */
+};
+
+/* Holds the block until cache_release. If `is_new`, the caller has to fill it. */
+struct cached *cache_hold(struct cache *cache, uint64_t offset, enum block_type type, bool *is_new);
+void cache_release(struct cache *cache, struct cached *block);
+void cache_free(struct cache *cache);

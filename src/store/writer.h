@@ -1,0 +1,107 @@
+/* Writes a report. Rows may arrive in any order; memory stays bounded whatever their number.
+ *
+ * A series collects rows until it has a block of them. A checkpoint copies the rows that are
+ * still waiting into a journal block, so a crash costs little and slow series are not cut into
+ * slivers. Sealing sorts the series that need it, gives overlaps their lanes, and adds the footer.
+ *
+ * A failed write, such as on a full disk, turns all later ones into nothing: see store_failure. */
+#pragma once
+
+#include "base/map.h"
+#include "store/dictionary.h"
+
+struct run_block {
+    uint64_t offset;
+    int64_t first_ts, last_ts;
+};
+
+struct series_writer {
+    struct batch waiting;
+    struct chunk_head head; /* first_row counts the rows written so far */
+    size_t journaled; /* how many waiting rows a journal holds already */
+    size_t counted_bytes; /* this series' share of store_writer.waiting_bytes */
+    bool unjournaled; /* listed in store_writer.unjournaled */
+    bool derived; /* made by sealing, from other blocks */
+    bool disordered; /* sealing has to merge its blocks */
+    int64_t horizon; /* a later block that starts before this disorders the series */
+    uint64_t kinds, file_bytes;
+    VEC(struct run_block) blocks;
+    struct tree_builder tree;
+};
+
+struct store_writer {
+    struct catalog catalog;
+    struct block_file file;
+    struct codec codec;
+    struct dictionary_writer dictionaries[DICTIONARY_COUNT];
+    VEC(uint32_t) events_numbered; /* by track */
+    struct map series_by_key;
+    VEC(struct series_writer *) series, unjournaled;
+    uint32_t last_serial;
+    struct batch open_spans;
+    struct buffer scratch, journal;
+    size_t waiting_bytes;
+    uint64_t superseded_bytes; /* in blocks that a finished report does not need */
+};
+
+/* Takes over the descriptor of an empty file, open for reading and writing. */
+struct store_writer *store_create(int fd);
+void store_writer_free(struct store_writer *writer);
+
+/* The errno that stopped the writer, or 0. */
+static inline int store_failure(const struct store_writer *writer)
+{
+    return writer->file.write_error;
+}
+
+/* Gives the new track's id, or 0 once there are TRACK_LIMIT. */
+uint32_t store_add_track(struct store_writer *writer, const struct track *track);
+
+uint32_t store_add_string(struct store_writer *writer, const char *text);
+uint32_t store_add_label(struct store_writer *writer, const struct label *label);
+uint32_t store_add_frame(struct store_writer *writer, const struct frame *frame);
+
+/* Gives 0 once the track has used up its numbers. */
+static inline uint64_t store_new_id(struct store_writer *writer, uint32_t track)
+{
+    uint32_t *numbered = &writer->events_numbered.items[track];
+    return LIKELY(*numbered < UINT32_MAX) ? event_id(track, ++*numbered) : 0;
+}
+
+/* `lane` is a span's depth, or LANE_AUTO, or 0 for other shapes. One track does not mix given
+ * depths with LANE_AUTO. The series lasts until the next seal. */
+struct series_writer *store_series(struct store_writer *writer, uint32_t track, enum shape shape,
+                                   uint32_t lane);
+
+static inline uint32_t lane_of_depth(int64_t depth)
+{
+    return depth < 0 ? LANE_AUTO : (uint32_t)MIN(depth, LANE_DEEPEST);
+}
+
+void store_tend_series(struct store_writer *writer, struct series_writer *series);
+
+static inline void store_append(struct store_writer *writer, struct series_writer *series,
+                                const struct row *row, const struct arg *args)
+{
+    bool grows = series->waiting.rows.count == series->waiting.rows.capacity || row->arg_count;
+    batch_add(&series->waiting, row, args);
+    if (UNLIKELY(grows || !series->unjournaled || series->waiting.rows.count == CHUNK_ROWS))
+        store_tend_series(writer, series);
+}
+
+/* Tells the next checkpoint of a span that has begun; once is enough. If the report has to be
+ * recovered before the span is appended, it shows as unfinished. Depth -1 means LANE_AUTO. */
+void store_announce(struct store_writer *writer, const struct row *row, const struct arg *args);
+/* Makes everything so far recoverable. */
+void store_checkpoint(struct store_writer *writer);
+
+/* Makes the file a finished report. Rows may still be added to new tracks, for another seal. */
+void store_seal(struct store_writer *writer);
+
+/* For the store's other files. */
+struct series_writer *series_writer_create(struct store_writer *writer, uint32_t track,
+                                           enum shape shape, uint32_t lane);
+void series_writer_flush(struct store_writer *writer, struct series_writer *series);
+void series_writer_clear(struct store_writer *writer, struct series_writer *series);
+/* Writes the names and tracks that the next rows may refer to. */
+void store_flush_references(struct store_writer *writer);

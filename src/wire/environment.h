@@ -1,0 +1,130 @@
+/* The environment variables that bring the probe into a program. The recorder sets them, and the
+ * probe's exec hooks restore them, so this allocates nothing: it may run between vfork and exec. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "wire/records.h"
+
+#define WIRE_SESSION_VARIABLE "TUTTI_SESSION" /* the options in hexadecimal, ':', the socket */
+#define WIRE_PROBE_VARIABLE "TUTTI_PROBE"
+#define WIRE_NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+
+enum wire_option {
+    WIRE_RECORDED = 1, /* always set, so that no options means no recording */
+    WIRE_USE_COUNTER = 2,
+    WIRE_DROP_WHEN_FULL = 4,
+    WIRE_FIRST_SOURCE_OPTION = 0x100,
+};
+
+#define WIRE_TRACES(source) ((unsigned)WIRE_FIRST_SOURCE_OPTION << (source))
+
+struct wire_variable {
+    const char *name, *value;
+    const char *separators; /* if set, the value joins the user's own list, at its end */
+};
+
+struct wire_environment {
+    struct wire_variable variables[8];
+    size_t count;
+};
+
+static inline struct wire_environment wire_environment(const char *session, const char *probe,
+                                                       unsigned options)
+{
+    struct wire_environment wanted = {
+        .variables =
+            {
+                {WIRE_SESSION_VARIABLE, session, NULL},
+                {WIRE_PROBE_VARIABLE, probe, NULL},
+                {"LD_PRELOAD", probe, ": "},
+                /* AddressSanitizer refuses to start behind a preloaded library. */
+                {"ASAN_OPTIONS", "verify_asan_link_order=0", ":, "},
+            },
+        .count = 4,
+    };
+    if (options & WIRE_TRACES(WIRE_SOURCE_NVTX))
+        wanted.variables[wanted.count++] = (struct wire_variable){WIRE_NVTX_VARIABLE, probe, NULL};
+    /* Last, because ocl-icd cuts this variable at its first colon, and children inherit that. */
+    if (options & WIRE_TRACES(WIRE_SOURCE_OPENCL))
+        wanted.variables[wanted.count++] = (struct wire_variable){"OPENCL_LAYERS", probe, ":"};
+    return wanted;
+}
+
+/* The value in a NAME=VALUE entry, if it has that name. */
+static inline const char *wire_entry_value(const char *entry, const char *name)
+{
+    size_t size = strlen(name);
+    return strncmp(entry, name, size) == 0 && entry[size] == '=' ? entry + size + 1 : NULL;
+}
+
+static inline const char *wire_lookup(char *const *environment, const char *name)
+{
+    const char *value = NULL;
+    for (; environment && *environment && !value; environment++)
+        value = wire_entry_value(*environment, name);
+    return value;
+}
+
+/* A plain variable that is set stays as it is: a nested recorder may have set it. */
+static inline bool wire_is_satisfied(const struct wire_variable *variable, const char *present)
+{
+    if (!present || !variable->separators)
+        return present && *present;
+    size_t wanted_size = strlen(variable->value);
+    for (const char *item = present; *item; item += strspn(item, variable->separators)) {
+        size_t size = strcspn(item, variable->separators);
+        if (size == wanted_size && memcmp(item, variable->value, size) == 0)
+            return true;
+        item += size;
+    }
+    return false;
+}
+
+/* How many pointers' worth of space wire_complete needs; 0 if nothing is missing. */
+static inline size_t wire_space_needed(const struct wire_environment *wanted,
+                                       char *const *environment)
+{
+    size_t text = 0, entries = wanted->count + 1;
+    for (size_t i = 0; i < wanted->count; i++) {
+        const struct wire_variable *variable = &wanted->variables[i];
+        const char *present = wire_lookup(environment, variable->name);
+        if (!wire_is_satisfied(variable, present))
+            text += strlen(variable->name) + (present ? strlen(present) : 0) +
+                    strlen(variable->value) + sizeof "=:";
+    }
+    for (; text && environment && *environment; environment++)
+        entries++;
+    return text ? entries + text / sizeof(char *) + 1 : 0;
+}
+
+/* Builds the environment with all that is wanted, in `space`. */
+static inline char **wire_complete(const struct wire_environment *wanted, char *const *environment,
+                                   char **space)
+{
+    size_t count = 0;
+    for (; environment && environment[count]; count++)
+        space[count] = environment[count];
+    char *text = (char *)(space + count + wanted->count + 1);
+
+    for (size_t i = 0; i < wanted->count; i++) {
+        const struct wire_variable *variable = &wanted->variables[i];
+        const char *present = wire_lookup(environment, variable->name);
+        if (wire_is_satisfied(variable, present))
+            continue;
+        size_t kept = 0;
+        for (size_t k = 0; k < count; k++)
+            if (!wire_entry_value(space[k], variable->name))
+                space[kept++] = space[k];
+        space[kept] = text;
+        count = kept + 1;
+        text = stpcpy(stpcpy(text, variable->name), "=");
+        if (present && *present)
+            text = stpcpy(stpcpy(text, present), ":");
+        text = stpcpy(text, variable->value) + 1;
+    }
+    space[count] = NULL;
+    return space;
+}

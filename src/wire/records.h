@@ -1,0 +1,178 @@
+/* What a ring holds. A record is a head, a name, a body that depends on the type, and arguments,
+ * each padded with zeros to whole units.
+ *
+ * Records carry their names with them, so none depends on a record of another thread, or on one
+ * written before a fork, a drop or a pause. Only a channel is declared first, on each ring. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    WIRE_UNIT = 16,
+    WIRE_TEXT_LIMIT = 256 << 10,
+    WIRE_CHANNEL_LIMIT = 1024,
+};
+
+enum wire_type {
+    WIRE_PAD = 1, /* the rest of the ring is unused */
+    WIRE_JUMP, /* `ticks` is the next ring's offset << 32 | its size */
+    WIRE_THREAD_BEGIN, /* name; wire_value: its tid. A ring passes from thread to thread */
+    WIRE_THREAD_END, /* name */
+    WIRE_CHANNEL, /* name: the domain; wire_value: the source */
+    WIRE_BEGIN, /* name, arguments */
+    WIRE_END, /* arguments */
+    WIRE_START, /* name; wire_value: a handle; arguments */
+    WIRE_STOP, /* wire_value: that handle */
+    WIRE_MARK, /* name, arguments */
+    WIRE_COUNTER, /* name; wire_value: a double */
+    WIRE_STALL, /* wire_value: the ticks when a wait for room began */
+    WIRE_PROBLEM, /* name: details; wire_value: a wire_problem */
+    WIRE_NAME, /* name; wire_object */
+
+    WIRE_CONTEXT, /* wire_value: the handle of a new context */
+    WIRE_STREAM, /* name: the device's; wire_stream */
+    WIRE_MEMORY_CREATED, /* wire_value: the handle of a new buffer or image */
+    WIRE_GRAPH, /* wire_value: the handle of a new graph */
+    WIRE_GRAPH_NODE, /* name; wire_value: the graph */
+    WIRE_REGION, /* wire_region */
+    WIRE_CLOCK, /* wire_clock */
+    WIRE_LAUNCH, /* name; wire_launch, arguments */
+    WIRE_COMPLETE, /* wire_completion */
+    WIRE_SYNC, /* wire_value: a stream, or 0; arguments: the events waited for */
+    WIRE_HOST_EVENT, /* wire_value: the handle of a new event that the host will signal */
+    WIRE_SIGNAL, /* wire_value: that event */
+    WIRE_TYPE_END,
+};
+
+enum wire_flag {
+    WIRE_CLIPPED = 1, /* BEGIN: it began during a pause */
+    WIRE_IN_HANDLER = 2, /* THREAD_BEGIN: the thread's second ring */
+    WIRE_HAS_CALL = 4, /* caused by the span that last ended on the channel */
+};
+
+struct wire_head {
+    uint64_t ticks;
+    uint16_t units; /* of the whole record */
+    uint16_t name_units; /* with the name's NUL; 0 if there is no name */
+    uint16_t channel; /* a stack of spans: an NVTX domain, or an API */
+    uint8_t type, flags;
+};
+
+enum wire_source { WIRE_SOURCE_NVTX, WIRE_SOURCE_OPENCL, WIRE_SOURCE_COUNT };
+
+#define WIRE_KEYS(X) \
+    X(color) \
+    X(waits_for) X(category) X(category_name) X(payload) X(result) X(correlation) X(bytes) \
+        X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) X(grid_x) \
+            X(grid_y) X(grid_z)
+
+#define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
+enum wire_key { WIRE_KEYS(WIRE_KEY_ENUM) WIRE_KEY_COUNT };
+
+enum wire_arg_type { WIRE_INT, WIRE_UINT, WIRE_REAL, WIRE_TEXT };
+
+struct wire_arg {
+    uint16_t key, type;
+    uint32_t text_units; /* that follow */
+    uint64_t value;
+};
+
+struct wire_value {
+    uint64_t value, unused;
+};
+
+enum wire_problem {
+    WIRE_UNBALANCED_POP,
+    WIRE_UNBALANCED_END,
+    WIRE_NULL_NAME,
+    WIRE_NAME_TRUNCATED,
+    WIRE_TOO_MANY_DOMAINS,
+    WIRE_STRUCTURED_PAYLOAD,
+    WIRE_UNTRACED_FUNCTION,
+    WIRE_PROBLEM_COUNT,
+};
+
+enum wire_object_kind {
+    WIRE_OBJECT_OTHER,
+    WIRE_OBJECT_THREAD,
+    WIRE_OBJECT_DEVICE,
+    WIRE_OBJECT_CONTEXT,
+    WIRE_OBJECT_STREAM,
+    WIRE_OBJECT_MEMORY,
+    WIRE_OBJECT_EVENT,
+    WIRE_OBJECT_PROGRAM,
+    WIRE_OBJECT_SAMPLER,
+    WIRE_OBJECT_KIND_COUNT,
+};
+
+struct wire_object {
+    uint64_t handle, kind;
+};
+
+struct wire_stream {
+    uint64_t stream, context, device, in_order;
+};
+
+enum wire_memory {
+    WIRE_MEMORY_DEVICE, /* the place is a handle */
+    WIRE_MEMORY_ADDRESS, /* in a known region, or else pageable */
+    WIRE_MEMORY_PAGEABLE,
+    WIRE_MEMORY_PINNED,
+    WIRE_MEMORY_MANAGED,
+};
+
+/* Memory that the host can address begins to exist, or with size 0 ceases to. */
+struct wire_region {
+    uint64_t address, size, memory, unused;
+};
+
+/* The device's clock showed `device_ns` between `ticks_before` and the record's ticks. */
+struct wire_clock {
+    uint64_t stream, device_ns, ticks_before, unused;
+};
+
+enum wire_work {
+    WIRE_WORK_OTHER,
+    WIRE_WORK_KERNEL,
+    WIRE_WORK_COPY,
+    WIRE_WORK_FILL,
+    WIRE_WORK_GRAPH
+};
+
+enum wire_launch_flag {
+    WIRE_AFTER_ALL = 1,
+    WIRE_BARRIER = 2,
+    WIRE_BLOCKING = 4, /* the call returned only once the work had ended */
+    WIRE_REGION_SIZED = 8, /* its size is that of the region at `from` */
+};
+
+struct wire_launch {
+    uint64_t correlation;
+    uint64_t opening; /* the correlation of a marker whose end is this work's start, or 0 */
+    uint64_t stream, event;
+    uint64_t from, to; /* of a kernel or graph: `from` is its handle */
+    uint32_t work, flags, from_memory, to_memory;
+};
+
+/* May come twice. Times are the device's, and all 0 if it gave none. */
+struct wire_completion {
+    uint64_t correlation, queued, start, end;
+    int64_t status, unused;
+};
+
+_Static_assert(sizeof(struct wire_head) == WIRE_UNIT, "shared layout");
+_Static_assert(offsetof(struct wire_head, type) == 14, "shared layout");
+_Static_assert(sizeof(struct wire_arg) == WIRE_UNIT, "shared layout");
+_Static_assert(sizeof(struct wire_value) == WIRE_UNIT, "shared layout");
+_Static_assert(sizeof(struct wire_object) == WIRE_UNIT, "shared layout");
+_Static_assert(sizeof(struct wire_stream) == 32, "shared layout");
+_Static_assert(sizeof(struct wire_region) == 32, "shared layout");
+_Static_assert(sizeof(struct wire_clock) == 32, "shared layout");
+_Static_assert(sizeof(struct wire_launch) == 64, "shared layout");
+_Static_assert(sizeof(struct wire_completion) == 48, "shared layout");
+
+static inline size_t wire_text_units(size_t length)
+{
+    return length / WIRE_UNIT + 1;
+}

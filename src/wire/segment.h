@@ -1,0 +1,85 @@
+/* The memory that one traced process shares with the recorder.
+ *
+ * The process creates it and sends it over the session's socket, so what it wrote outlives it.
+ * Each thread owns a ring of records. Positions count bytes and never wrap; a record lies at its
+ * position modulo the ring's size. A busy thread moves to a larger ring with a JUMP record.
+ * The recorder trusts none of this memory. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Changes with any layout here or in records.h: a probe and a recorder must be of one build. */
+#define WIRE_MAGIC UINT32_C(0x54575201)
+
+enum {
+    WIRE_RING_LIMIT = 16384,
+    WIRE_FIRST_RING_SIZE = 16 << 10,
+    WIRE_RING_GROWTH = 16,
+    WIRE_LARGEST_RING_SIZE = 4 << 20,
+    WIRE_SMALLEST_SEGMENT = 4 << 20,
+    WIRE_LARGEST_SEGMENT = 512 << 20,
+    WIRE_HELD_LIMIT = 31,
+};
+
+/* wire_segment.capture is the recording switch and the capture's generation in one: the recorder
+ * adds 1 to pause and 1 to resume. */
+#define WIRE_CAPTURE_ENDED 0 /* for good: the process runs on untraced */
+#define WIRE_CAPTURE_FIRST 1
+
+static inline _Bool wire_is_recording(uint32_t capture)
+{
+    return capture & 1;
+}
+
+/* The ranges that a thread opened during a pause, and that are still open. They lie just before
+ * its first ring. When recording resumes, the thread writes them as clipped begins. */
+struct wire_held {
+    alignas(64) _Atomic uint32_t count;
+    alignas(64) struct wire_held_range {
+        uint16_t channel;
+        char name[62];
+    } ranges[WIRE_HELD_LIMIT];
+};
+
+struct wire_ring {
+    /* Written by the thread. */
+    alignas(64) _Atomic uint64_t published;
+    _Atomic uint64_t dropped;
+    _Atomic uint32_t first_offset; /* of its first ring in the segment; 0 until that exists */
+    /* Written by the recorder, but for the futex. */
+    alignas(64) _Atomic uint64_t consumed;
+    _Atomic uint32_t writer_waits; /* a futex: set by the thread, cleared by the recorder */
+};
+
+struct wire_segment {
+    alignas(64) _Atomic uint32_t capture;
+    alignas(64) _Atomic uint32_t heartbeat; /* the recorder adds 1 each time that it looks */
+    _Atomic uint32_t ring_count;
+    _Atomic uint32_t heap_used; /* from the segment's start */
+    _Atomic uint64_t lost; /* events that had no ring to go to */
+    alignas(4096) struct wire_ring rings[WIRE_RING_LIMIT];
+};
+
+_Static_assert(sizeof(struct wire_held) == 2048, "shared layout");
+_Static_assert(sizeof(struct wire_ring) == 128, "shared layout");
+_Static_assert(offsetof(struct wire_segment, rings) == 4096, "shared layout");
+_Static_assert(sizeof(struct wire_segment) < WIRE_SMALLEST_SEGMENT, "room for rings");
+
+enum wire_message_type {
+    WIRE_HELLO = 1, /* carries a memfd, or a System V id; the text is the program's name */
+    WIRE_DOORBELL, /* a ring is filling up */
+    WIRE_UNHOOKABLE, /* the text is the path of a program about to run; detail: a hook_barrier */
+    WIRE_UNATTACHED, /* the text is the name of a program with no segment; detail: an errno */
+};
+
+/* A datagram to the recorder, whose credentials name the process. */
+struct wire_message {
+    uint32_t magic, type;
+    uint64_t ticks;
+    int32_t shm_id; /* -1 with a memfd */
+    int32_t detail;
+    char text[256];
+};
