@@ -5,7 +5,7 @@
 
 struct row_total {
     const struct track *track;
-    int64_t busy, count;
+    struct summary work;
     VEC(struct row_total *) children; /* as shown: those of a folded row take its place */
 };
 
@@ -19,8 +19,7 @@ static void add_up(struct row_total *totals, struct store *store, struct filter 
             continue;
         struct summary summary = store_summarize(store, series, window);
         for (;; track = totals[track->parent].track) {
-            totals[track->id].busy = wrapping_add(totals[track->id].busy, summary.busy);
-            totals[track->id].count = wrapping_add(totals[track->id].count, summary.count);
+            summary_merge(&totals[track->id].work, &summary);
             if (!(track->flags & TRACK_ROLLS_UP))
                 break;
         }
@@ -40,35 +39,44 @@ static int compare_rows(const void *left, const void *right)
     const struct row_total *b = *(struct row_total *const *)right;
     if (display_rank(a) != display_rank(b))
         return display_rank(a) - display_rank(b);
-    return a->busy != b->busy ? COMPARE(b->busy, a->busy) : COMPARE(a->track->id, b->track->id);
+    return a->work.busy != b->work.busy ? COMPARE(b->work.busy, a->work.busy)
+                                        : COMPARE(a->track->id, b->track->id);
+}
+
+/* A projected range includes the gaps between its work, so its parent's gaps count too. */
+static double percent_of(const struct row_total *row, const struct row_total *parent)
+{
+    int64_t whole = row->track->flags & TRACK_DERIVED
+                        ? wrapping_sub(parent->work.end, parent->work.first_ts)
+                        : parent->work.busy;
+    return whole ? 100 * (double)row->work.busy / (double)whole : 0;
 }
 
 struct visit {
     struct row_total *row;
-    int64_t parent_busy;
+    const struct row_total *parent;
     int depth;
 };
 
 static void write_device(struct row_total *device, struct table_sink *sink)
 {
     VEC(struct visit) waiting = {0};
-    *vec_push(&waiting) = (struct visit){device, device->busy, 0};
+    *vec_push(&waiting) = (struct visit){device, device, 0};
     while (waiting.count) {
         struct visit visit = waiting.items[--waiting.count];
         struct row_total *row = visit.row;
         char *name = visit.depth ? xformat("%*s%s", 2 * visit.depth, "", row->track->name)
                                  : xformat("Device %" PRId64 " of pid %" PRId64 ": %s",
                                            row->track->device, row->track->pid, row->track->name);
-        double share = visit.parent_busy ? (double)row->busy / (double)visit.parent_busy : 0;
-        struct cell cells[] = {cell_real(100 * share), cell_int(row->busy), cell_int(row->count),
-                               cell_text(name)};
+
+        struct cell cells[] = {cell_real(percent_of(row, visit.parent)), cell_int(row->work.busy),
+                               cell_int(row->work.count), cell_text(name)};
         sink->row(sink, cells);
         free(name);
 
         vec_sort(&row->children, compare_rows);
         for (size_t i = row->children.count; i-- > 0;)
-            *vec_push(&waiting) =
-                (struct visit){row->children.items[i], row->busy, visit.depth + 1};
+            *vec_push(&waiting) = (struct visit){row->children.items[i], row, visit.depth + 1};
     }
     vec_free(&waiting);
 }
@@ -83,17 +91,15 @@ static void write_devices(struct store *store, struct filter window, struct tabl
 
     for (struct row_total *row = totals + 1; row < totals + count; row++) {
         struct row_total *parent = &totals[row->track->parent];
-        if (row->track->flags & TRACK_MIRRORS_PARENT) {
-            row->busy = parent->busy;
-            row->count = parent->count;
-        }
+        if (row->track->flags & TRACK_MIRRORS_PARENT)
+            row->work = parent->work;
         while (parent->track->flags & TRACK_FOLDED)
             parent = &totals[parent->track->parent];
-        if (row->count && !(row->track->flags & TRACK_FOLDED))
+        if (row->work.count && !(row->track->flags & TRACK_FOLDED))
             *vec_push(&parent->children) = row;
     }
     for (struct row_total *row = totals; row < totals + count; row++)
-        if (row->count && strcmp(row->track->kind, "device") == 0)
+        if (row->work.count && strcmp(row->track->kind, "device") == 0)
             write_device(row, sink);
     for (struct row_total *row = totals; row < totals + count; row++)
         vec_free(&row->children);

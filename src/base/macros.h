@@ -15,6 +15,13 @@
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define RETURNS_NONNULL __attribute__((returns_nonnull))
 
+/* For loops that gain much from AVX2: compiled with and without, and chosen at load time. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define CPU_CLONES __attribute__((target_clones("avx2", "default")))
+#else
+#define CPU_CLONES
+#endif
+
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 

@@ -36,17 +36,32 @@ size_t nest_close(struct nest *nest, int64_t ts, unsigned flags)
 
 void nest_add_args(struct nest *nest, const struct arg *args, size_t count)
 {
-    struct row *row = &vec_last(&nest->open);
-    for (size_t i = 0; i < count && row->arg_count < UINT16_MAX; i++, row->arg_count++)
+    struct nested_span *span = &vec_last(&nest->open);
+    for (size_t i = 0; i < count && span->arg_count < UINT16_MAX; i++, span->arg_count++)
         *vec_push(&nest->args) = args[i];
 }
 
-struct series_writer *nest_add_lane(struct nest *nest, size_t depth)
+void nest_store_slowly(struct nest *nest, size_t depth, unsigned flags)
 {
+    struct row row;
+    nested_span_to_row(&nest->open.items[depth], depth, nest->latest, &row);
+    row.flags |= (uint8_t)flags;
+    nest->args.count -= row.arg_count;
+
     uint32_t lane = lane_of_depth((int64_t)depth);
     vec_extend(&nest->lanes, lane + 1);
-    return nest->lanes.items[lane] =
-               store_series(nest->model->store, nest->track, SHAPE_SPAN, lane);
+    if (!nest->lanes.items[lane])
+        nest->lanes.items[lane] = store_series(nest->model->store, nest->track, SHAPE_SPAN, lane);
+    if (row.id)
+        store_append(nest->model->store, nest->lanes.items[lane], &row,
+                     row.arg_count ? nest->args.items + nest->args.count : NULL);
+}
+
+struct event_ref nest_leaf_slowly(struct nest *nest, int64_t ts, int64_t end, uint32_t label,
+                                  enum event_kind kind)
+{
+    nest_begin(nest, ts, label, kind, 0);
+    return nest_end(nest, end, 0);
 }
 
 struct open_span *span_start(struct model *model, const struct event *event)
@@ -82,10 +97,12 @@ static void announce_nest(struct nest *nest)
 {
     size_t first_arg = nest->args.count;
     for (size_t depth = nest->open.count; depth > nest->announced; depth--) {
-        const struct row *row = &nest->open.items[depth - 1];
-        first_arg -= row->arg_count;
-        store_announce(nest->model->store, row,
-                       row->arg_count ? nest->args.items + first_arg : NULL);
+        const struct nested_span *span = &nest->open.items[depth - 1];
+        struct row row;
+        nested_span_to_row(span, depth - 1, span->ts, &row);
+        first_arg -= row.arg_count;
+        store_announce(nest->model->store, &row,
+                       row.arg_count ? nest->args.items + first_arg : NULL);
     }
     nest->announced = nest->open.count;
 }

@@ -230,6 +230,26 @@ int event_begin(uint16_t channel, struct text name, const struct probe_arg *args
     return depth;
 }
 
+int event_begin_plain(uint16_t channel, struct text name)
+{
+    struct writer *writer = writer_try_enter();
+    if (LIKELY(writer)) {
+        size_t name_units = wire_text_units(name.length);
+        struct wire_head *head = plain_begin_room(writer, channel, name_units);
+        if (LIKELY(head && name.bytes && name.length <= WIRE_TEXT_LIMIT)) {
+            put_text((char *)(head + 1), name.bytes, name.length);
+            return plain_begin_publish(writer, channel, head, name_units);
+        }
+        writer_leave(writer);
+    }
+    return event_begin(channel, name, NULL, 0);
+}
+
+int event_begin_measuring(uint16_t channel, const char *name)
+{
+    return event_begin_plain(channel, text_of(name));
+}
+
 int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, bool *written)
 {
     if (written)

@@ -1,6 +1,7 @@
 /* Writing events: what every source calls. */
 #pragma once
 
+#include "probe/short_text.h"
 #include "probe/writer.h"
 
 #define NO_DEPTH (-2) /* what NVTX returns when no tool keeps track */
@@ -56,42 +57,58 @@ uint64_t event_start(uint16_t channel, struct text name, const struct probe_arg 
 void event_stop(uint64_t handle);
 
 /* The commonest events, in the fewest instructions; anything unusual goes the general way. */
-static ALWAYS_INLINE int event_begin_plain(uint16_t channel, struct text name)
+
+static ALWAYS_INLINE struct wire_head *plain_begin_room(struct writer *writer, uint16_t channel,
+                                                        size_t name_units)
 {
-    struct writer *writer = writer_enter();
-    if (UNLIKELY(!writer))
-        return NO_DEPTH;
     struct ring *ring = &writer->ring;
+    const struct channel_state *state = &writer->channels[channel];
+    if (UNLIKELY(ring->position + (1 + name_units) * WIRE_UNIT > ring->limit || !state->declared ||
+                 state->skipped))
+        return NULL;
+    return (struct wire_head *)(ring->bytes + (ring->position & ring->mask));
+}
+
+/* Also leaves the writer. */
+static ALWAYS_INLINE int plain_begin_publish(struct writer *writer, uint16_t channel,
+                                             struct wire_head *head, size_t name_units)
+{
     struct channel_state *state = &writer->channels[channel];
-    size_t name_units = wire_text_units(name.length);
-    size_t size = (1 + name_units) * WIRE_UNIT;
-    if (UNLIKELY(ring->position + size > ring->limit || !state->declared || state->skipped ||
-                 !name.bytes || name.length > WIRE_TEXT_LIMIT)) {
-        writer_leave(writer);
-        return event_begin(channel, name, NULL, 0);
-    }
-    struct wire_head *head = (struct wire_head *)(ring->bytes + (ring->position & ring->mask));
-    memset(head + name_units, 0, WIRE_UNIT);
-    memcpy(head + 1, name.bytes, name.length);
-    *head = (struct wire_head){
-        .ticks = probe_ticks(),
-        .units = (uint16_t)(1 + name_units),
-        .name_units = (uint16_t)name_units,
-        .channel = channel,
-        .type = WIRE_BEGIN,
-    };
-    ring_publish(ring, size);
-    ring->open_spans++;
+    head->units = (uint16_t)(1 + name_units);
+    head->name_units = (uint16_t)name_units;
+    head->channel = channel;
+    head->type = WIRE_BEGIN;
+    head->flags = 0;
+    head->ticks = probe_ticks();
+    ring_publish(&writer->ring, (1 + name_units) * WIRE_UNIT);
+    writer->ring.open_spans++;
     int depth = (int)(state->inherited + state->depth++);
     writer_leave(writer);
     return depth;
 }
 
+int event_begin_plain(uint16_t channel, struct text name);
+int event_begin_measuring(uint16_t channel, const char *name);
+
+/* The same for a name that is yet to be measured. A short one is measured as it is copied. */
+static ALWAYS_INLINE int event_begin_unmeasured(uint16_t channel, const char *name)
+{
+    struct writer *writer = writer_try_enter();
+    if (LIKELY(writer)) {
+        struct wire_head *head = plain_begin_room(writer, channel, SHORT_TEXT_UNITS);
+        size_t name_units = LIKELY(head && name) ? copy_short_text(head + 1, name) : 0;
+        if (LIKELY(name_units))
+            return plain_begin_publish(writer, channel, head, name_units);
+        writer_leave(writer);
+    }
+    return event_begin_measuring(channel, name);
+}
+
 static ALWAYS_INLINE int event_end_plain(uint16_t channel)
 {
-    struct writer *writer = writer_enter();
+    struct writer *writer = writer_try_enter();
     if (UNLIKELY(!writer))
-        return NO_DEPTH;
+        return event_end(channel, NULL, 0, NULL);
     struct ring *ring = &writer->ring;
     struct channel_state *state = &writer->channels[channel];
     if (UNLIKELY(ring->position + WIRE_UNIT > ring->limit || state->skipped || !state->depth)) {

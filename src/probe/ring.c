@@ -98,9 +98,10 @@ static void end_capture(void)
 static bool ring_doorbell(void)
 {
     int failure = session_send(WIRE_DOORBELL, 0, "");
-    if (failure == ECONNREFUSED)
+    bool rang = !failure || failure == EAGAIN;
+    if (failure == ECONNREFUSED || (!rang && session_recorder_has_died()))
         end_capture();
-    return !failure || failure == EAGAIN;
+    return rang;
 }
 
 static bool has_room(const struct ring *ring, size_t size)

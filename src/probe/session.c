@@ -1,6 +1,7 @@
 #include "probe/session.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -109,6 +110,20 @@ int session_send(enum wire_message_type type, int detail, const char *text)
 {
     KEEP_ERRNO;
     return send_message(&(struct wire_message){.type = type, .detail = detail}, text, -1);
+}
+
+bool session_recorder_has_died(void)
+{
+    const struct wire_segment *segment = attachment->segment;
+    if (segment->process_pid != syscall(SYS_getpid))
+        return false; /* its pid is of another namespace */
+    /* Unlike kill, a pidfd also tells of a death that nobody has waited for. */
+    struct pollfd recorder = {(int)syscall(SYS_pidfd_open, segment->recorder_pid, 0), POLLIN, 0};
+    if (recorder.fd < 0)
+        return syscall(SYS_kill, segment->recorder_pid, 0) != 0 && errno == ESRCH;
+    bool died = syscall(SYS_ppoll, &recorder, 1, &(struct timespec){0}, NULL, 0) == 1;
+    syscall(SYS_close, recorder.fd);
+    return died;
 }
 
 static uint64_t soft_limit(int resource)

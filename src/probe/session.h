@@ -46,6 +46,9 @@ static inline uint64_t probe_ticks(void)
 /* Gives 0, or an errno. Only a doorbell does not wait for room in the socket. */
 int session_send(enum wire_message_type type, int detail, const char *text);
 
+/* For when the socket is out of reach. False also if there is no telling. */
+bool session_recorder_has_died(void);
+
 /* The offset of that many zeroed bytes in the segment, or 0. An optional request leaves
  * a part of the segment for the threads to come. */
 uint32_t session_reserve(size_t size, bool optional);

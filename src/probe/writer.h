@@ -27,8 +27,8 @@ extern GUEST_THREAD_LOCAL struct writer *thread_writer;
 
 struct writer *writer_enter_slowly(void);
 
-/* The thread's writer, until writer_leave; NULL if nothing is being recorded. */
-static ALWAYS_INLINE struct writer *writer_enter(void)
+/* The thread's writer, until writer_leave; NULL unless all is as it was at its last event. */
+static ALWAYS_INLINE struct writer *writer_try_enter(void)
 {
     struct writer *writer = thread_writer;
     /* The epoch comes first: after a fork, `capture` points at nothing. */
@@ -36,10 +36,17 @@ static ALWAYS_INLINE struct writer *writer_enter(void)
                  writer->epoch != atomic_load_explicit(&attachment->epoch, memory_order_relaxed) ||
                  writer->seen_capture !=
                      atomic_load_explicit(writer->capture, memory_order_relaxed)))
-        return writer_enter_slowly();
+        return NULL;
     writer->busy = true;
     atomic_signal_fence(memory_order_seq_cst);
     return writer;
+}
+
+/* The same, but NULL only if nothing is being recorded. */
+static inline struct writer *writer_enter(void)
+{
+    struct writer *writer = writer_try_enter();
+    return LIKELY(writer) ? writer : writer_enter_slowly();
 }
 
 static ALWAYS_INLINE void writer_leave(struct writer *writer)

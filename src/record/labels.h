@@ -1,7 +1,6 @@
 /* From a name on the wire to a label in the report. A cache spares most events the dictionary. */
 #pragma once
 
-#include "base/hash.h"
 #include "model/model.h"
 #include "wire/records.h"
 
@@ -31,8 +30,9 @@ const char *wire_source_name(enum wire_source source);
 struct scope labels_scope(struct labels *labels, enum wire_source source, const char *domain);
 uint32_t labels_key(struct labels *labels, enum wire_key key);
 
-uint32_t labels_add(struct labels *labels, const struct scope *scope, const char *name,
-                    size_t units, uint32_t color, struct label_slot *slot);
+__attribute__((cold)) uint32_t labels_add(struct labels *labels, const struct scope *scope,
+                                          const char *name, size_t units, uint32_t color,
+                                          struct label_slot *slot);
 
 /* `name` is `units` long, padded with zeros, and may be in shared memory. */
 static ALWAYS_INLINE uint32_t labels_find(struct labels *labels, const struct scope *scope,

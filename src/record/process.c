@@ -20,6 +20,8 @@ struct process *process_create(struct recording *recording, int64_t pid, const c
     process->pidfd = -1;
     process->segment = segment;
     process->segment_size = segment_size;
+    segment->recorder_pid = getpid();
+    segment->process_pid = (int32_t)pid;
     return process;
 }
 
@@ -132,7 +134,13 @@ uint64_t process_drain(struct process *process)
 
 void process_end_capture(struct process *process)
 {
-    atomic_store(&process->segment->capture, WIRE_CAPTURE_ENDED);
+    uint32_t capture = atomic_exchange(&process->segment->capture, WIRE_CAPTURE_ENDED);
+    if (capture == WIRE_CAPTURE_ENDED && !process->capture_ended)
+        model_diagnose(
+            process->recording->model,
+            DIAGNOSTIC(LOSS, "probe", "recorder_unreachable", .count = 1, .track = process->track),
+            "a process gave up waiting for the recorder, and ran on untraced");
+    process->capture_ended = true;
 }
 
 static size_t finish_thread(struct thread *thread, int64_t ts, unsigned flags)

@@ -47,6 +47,7 @@ struct process {
 
     struct wire_segment *segment;
     size_t segment_size;
+    bool capture_ended;
     uint64_t lost;
     VEC(struct ring_reader) rings;
 

@@ -20,36 +20,81 @@ static bool move_to(const struct process *process, struct ring_reader *ring, uin
     return true;
 }
 
+/* All of a head but its ticks, as one number. */
+static uint64_t head_form(struct wire_head head)
+{
+    uint64_t form;
+    memcpy(&form, (const char *)&head + sizeof head.ticks, sizeof form);
+    return form;
+}
+
+/* Each is read once, since the program can change it. */
+static uint64_t ticks_at(const char *record)
+{
+    return ((const volatile uint64_t *)record)[0];
+}
+
+static uint64_t form_at(const char *record)
+{
+    return ((const volatile uint64_t *)record)[1];
+}
+
 /* Begins and ends without arguments are nearly all that a busy ring holds. This takes a run of
- * them straight from shared memory, and gives the place of the first record that is not one. */
+ * them on one channel straight from shared memory, and gives the place of the first other record.
+ */
+static NOINLINE const char *take_channel_run(struct recording *recording, struct channel *channel,
+                                             uint16_t number, const char *at, const char *end)
+{
+    struct timebase *timebase = &recording->timebase;
+    struct nest *nest = channel->nest;
+    const struct scope scope = channel->scope;
+    const enum event_kind kind = channel->kind;
+    const uint64_t end_form =
+        head_form((struct wire_head){.units = 1, .channel = number, .type = WIRE_END});
+    const uint64_t nameless_begin_form =
+        head_form((struct wire_head){.units = 1, .channel = number, .type = WIRE_BEGIN});
+    const uint64_t per_name_unit = head_form((struct wire_head){.units = 1, .name_units = 1});
+
+    while (at < end) {
+        __builtin_prefetch(at + 1024);
+        uint64_t form = form_at(at);
+        if (form == end_form && nest->open.count) {
+            channel->last_ended = nest_end(nest, timebase_convert(timebase, ticks_at(at)), 0);
+            at += WIRE_UNIT;
+            continue;
+        }
+        size_t name_units = (uint16_t)(form >> 8 * (offsetof(struct wire_head, name_units) - 8));
+        if (form != nameless_begin_form + name_units * per_name_unit ||
+            name_units * WIRE_UNIT >= (size_t)(end - at))
+            break;
+        uint32_t label =
+            name_units == 1
+                ? labels_find(&recording->labels, &scope, at + WIRE_UNIT, 1, 0)
+                : labels_find(&recording->labels, &scope, at + WIRE_UNIT, name_units, 0);
+        int64_t ts = timebase_convert(timebase, ticks_at(at));
+        at += (1 + name_units) * WIRE_UNIT;
+        if (at < end && form_at(at) == end_form) {
+            channel->last_ended =
+                nest_leaf(nest, ts, timebase_convert(timebase, ticks_at(at)), label, kind);
+            at += WIRE_UNIT;
+        } else {
+            nest_begin(nest, ts, label, kind, 0);
+        }
+    }
+    return at;
+}
+
 static const char *take_plain_spans(struct process *process, const struct ring_reader *ring,
                                     const char *at, const char *end)
 {
-    if (!ring->thread)
-        return at;
-    struct recording *recording = process->recording;
-    struct channel *channels = ring->thread->channels[ring->in_handler].items;
-    size_t channel_count = ring->thread->channels[ring->in_handler].count;
-    while (at < end) {
-        struct wire_head head = *(const volatile struct wire_head *)at;
-        __builtin_prefetch(at + 1024);
-        if (head.channel >= channel_count || !channels[head.channel].nest || head.flags)
+    for (const char *before = NULL; ring->thread && at < end && at != before;) {
+        uint16_t number = ((const volatile struct wire_head *)at)->channel;
+        before = at;
+        if (number >= ring->thread->channels[ring->in_handler].count)
             break;
-        struct channel *channel = &channels[head.channel];
-        size_t size = (size_t)head.units * WIRE_UNIT;
-        if (head.type == WIRE_END && head.units == 1 && channel->nest->open.count) {
-            channel->last_ended =
-                nest_end(channel->nest, timebase_convert(&recording->timebase, head.ticks), 0);
-        } else if (head.type == WIRE_BEGIN && head.units == head.name_units + 1 &&
-                   size <= (size_t)(end - at)) {
-            uint32_t label = labels_find(&recording->labels, &channel->scope, at + WIRE_UNIT,
-                                         head.name_units, 0);
-            nest_begin(channel->nest, timebase_convert(&recording->timebase, head.ticks), label,
-                       channel->kind, 0);
-        } else {
-            break;
-        }
-        at += size;
+        struct channel *channel = &ring->thread->channels[ring->in_handler].items[number];
+        if (channel->nest)
+            at = take_channel_run(process->recording, channel, number, at, end);
     }
     return at;
 }

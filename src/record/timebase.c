@@ -60,18 +60,18 @@ static void lay_next_piece(struct timebase *timebase)
     timebase->measured = now;
 }
 
-void timebase_find_piece(struct timebase *timebase, uint64_t *ticks)
+uint64_t timebase_find_piece(struct timebase *timebase, uint64_t ticks)
 {
-    if (*ticks >= vec_last(&timebase->knots).ticks) {
+    if (ticks >= vec_last(&timebase->knots).ticks) {
         uint64_t now = timebase_ticks(timebase);
-        *ticks = MIN(*ticks, now);
+        ticks = MIN(ticks, now);
     }
-    *ticks = MAX(*ticks, timebase->knots.items[0].ticks);
-    while (*ticks >= vec_last(&timebase->knots).ticks)
+    ticks = MAX(ticks, timebase->knots.items[0].ticks);
+    while (ticks >= vec_last(&timebase->knots).ticks)
         lay_next_piece(timebase);
 
     const struct knot *end = &vec_last(&timebase->knots);
-    while (end[-1].ticks > *ticks)
+    while (end[-1].ticks > ticks)
         end--;
     timebase->piece.first_ticks = end[-1].ticks;
     timebase->piece.first_ts = end[-1].ts;
@@ -79,6 +79,7 @@ void timebase_find_piece(struct timebase *timebase, uint64_t *ticks)
     timebase->piece.ns_per_tick =
         (uint64_t)(((__uint128_t)(end->ts - end[-1].ts) << TIMEBASE_SHIFT) /
                    timebase->piece.tick_count);
+    return ticks;
 }
 
 int64_t timebase_offset_of(const struct timebase *timebase, clockid_t clock)

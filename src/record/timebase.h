@@ -32,13 +32,14 @@ bool timebase_has_counter(void);
 
 void timebase_start(struct timebase *timebase);
 void timebase_free(struct timebase *timebase);
-void timebase_find_piece(struct timebase *timebase, uint64_t *ticks);
+/* Makes `piece` the one that holds the ticks, and gives them within what is possible. */
+__attribute__((cold)) uint64_t timebase_find_piece(struct timebase *timebase, uint64_t ticks);
 
 /* Ticks from before the origin or from the future are taken for the nearest possible. */
 static inline int64_t timebase_convert(struct timebase *timebase, uint64_t ticks)
 {
     if (UNLIKELY(ticks - timebase->piece.first_ticks >= timebase->piece.tick_count))
-        timebase_find_piece(timebase, &ticks);
+        ticks = timebase_find_piece(timebase, ticks);
     __uint128_t scaled =
         (__uint128_t)(ticks - timebase->piece.first_ticks) * timebase->piece.ns_per_tick;
     return timebase->piece.first_ts + (int64_t)(scaled >> TIMEBASE_SHIFT);

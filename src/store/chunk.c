@@ -15,17 +15,18 @@ static bool is_link(const struct chunk_head *head)
 /* A row whose fields are non-zero where the rows differ. Most columns never do. */
 static struct row varying_fields(const struct row *rows, size_t count)
 {
-    enum { WORDS = sizeof(struct row) / sizeof(uint64_t) };
-    uint64_t first[WORDS], differs[WORDS] = {0};
-    memcpy(first, rows, sizeof first);
-    for (size_t i = 1; i < count; i++) {
-        uint64_t words[WORDS];
-        memcpy(words, &rows[i], sizeof words);
-        for (size_t word = 0; word < WORDS; word++)
-            differs[word] |= words[word] ^ first[word];
-    }
+    /* A row is seven words. Pairs of them are taken at once, and the last pair overlaps. */
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
+    static const size_t offsets[] = {0, 16, 32, sizeof(struct row) - sizeof(pair)};
+    _Static_assert(sizeof(struct row) <= COUNT_OF(offsets) * sizeof(pair), "the pairs cover a row");
+    pair differs[COUNT_OF(offsets)] = {0};
+    for (size_t i = 1; i < count; i++)
+        for (size_t k = 0; k < COUNT_OF(offsets); k++)
+            differs[k] |= *(const pair *)((const char *)&rows[i] + offsets[k]) ^
+                          *(const pair *)((const char *)rows + offsets[k]);
     struct row varying;
-    memcpy(&varying, differs, sizeof varying);
+    for (size_t k = 0; k < COUNT_OF(offsets); k++)
+        memcpy((char *)&varying + offsets[k], &differs[k], sizeof(pair));
     return varying;
 }
 
@@ -42,7 +43,7 @@ static void encode_args(struct codec *codec, struct buffer *out, const struct ba
     int64_t *column = codec_column(codec, args.count);
     for (size_t i = 0; i < args.count; i++)
         column[i] = (int64_t)args.items[i].key << 2 | args.items[i].type;
-    codec_pack_column(codec, out, args.count);
+    codec_pack_column(codec, out, args.count, COLUMN_PATTERNED);
 
     int64_t previous[ARG_SLOTS] = {0};
     for (size_t i = 0; i < args.count; i++) {
@@ -51,7 +52,7 @@ static void encode_args(struct codec *codec, struct buffer *out, const struct ba
         *slot = args.items[i].value;
         column[i] = (int64_t)((uint64_t)difference << 1 ^ (difference < 0 ? UINT64_MAX : 0));
     }
-    codec_pack_column(codec, out, args.count);
+    codec_pack_column(codec, out, args.count, COLUMN_PATTERNED);
     vec_free(&args);
 }
 
@@ -70,29 +71,32 @@ void chunk_encode(struct codec *codec, struct buffer *out, const struct chunk_he
     buffer_add_varint(out, head->first_row);
     buffer_add_varint(out, count);
 
-#define ENCODE(first, later) \
+#define ENCODE(texture, first, later) \
     do { \
         column[0] = (int64_t)(first); \
         for (size_t i = 1; i < count; i++) \
             column[i] = (int64_t)(later); \
-        codec_pack_column(codec, out, count); \
+        codec_pack_column(codec, out, count, texture); \
     } while (0)
 #define ENCODE_PLAIN(field) \
     if (varying.field) \
-        ENCODE(rows[0].field, rows[i].field); \
+        ENCODE(offsetof(struct row, field) == offsetof(struct row, dur) ? COLUMN_NOISY \
+                                                                        : COLUMN_PATTERNED, \
+               rows[0].field, rows[i].field); \
     else \
         codec_pack_constant(out, rows[0].field);
 #define ENCODE_DIFFERENCE(field) \
     if (varying.field || rows[0].field) \
-        ENCODE(rows[0].field, rows[i].field - rows[i - 1].field); \
+        ENCODE(COLUMN_PATTERNED, rows[0].field, rows[i].field - rows[i - 1].field); \
     else \
         codec_pack_constant(out, 0);
 
     PLAIN_COLUMNS(ENCODE_PLAIN)
     DIFFERENCE_COLUMNS(ENCODE_DIFFERENCE)
-    ENCODE(rows[0].ts, wrapping_sub(rows[i].ts, row_end(&rows[i - 1])));
+    ENCODE(COLUMN_NOISY, rows[0].ts, wrapping_sub(rows[i].ts, row_end(&rows[i - 1])));
     if (is_link(head)) {
-        ENCODE(wrapping_sub(rows[0].value, rows[0].ts), wrapping_sub(rows[i].value, rows[i].ts));
+        ENCODE(COLUMN_NOISY, wrapping_sub(rows[0].value, rows[0].ts),
+               wrapping_sub(rows[i].value, rows[i].ts));
     } else {
         ENCODE_PLAIN(value)
     }
@@ -157,8 +161,9 @@ static bool decode_rows(struct codec *codec, struct view *in, const struct chunk
         codec_skip_column(in); \
     }
     PLAIN_COLUMNS(FIND_PLAIN)
-    for (size_t i = 0; i < count; i++)
-        rows[i] = template;
+    rows[0] = template;
+    for (size_t filled = 1; filled < count; filled *= 2)
+        memcpy(rows + filled, rows, MIN(filled, count - filled) * sizeof *rows);
 
 #define DECODE(source, statement) \
     do { \

@@ -1,10 +1,12 @@
 #include "store/codec.h"
 
+#define ZSTD_STATIC_LINKING_ONLY /* for a parameter's name; every function used is stable */
 #include <zstd.h>
 
 enum {
     COMPRESSION_LEVEL = 1,
     SMALLEST_COMPRESSED = 48, /* below this, zstd's framing outweighs its gain */
+    NOISE_STRIDE = 48, /* between the places where a match is looked for */
 };
 
 void codec_free(struct codec *codec)
@@ -16,20 +18,42 @@ void codec_free(struct codec *codec)
     vec_free(&codec->values);
 }
 
-void codec_pack(struct codec *codec, struct buffer *out, struct view bytes)
+/* Noise has no repeats worth finding, and looking for them takes most of the time. Its gain lies
+ * in entropy coding, which zstd would turn off along with the search if it were not told. */
+static void tune(ZSTD_CCtx *compressor, enum column_texture texture)
+{
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
+    bool skims =
+        texture == COLUMN_NOISY &&
+        !ZSTD_isError(ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode, 1));
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+                           skims ? -NOISE_STRIDE : COMPRESSION_LEVEL);
+    if (skims) {
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 6);
+    }
+}
+
+static void pack(struct codec *codec, struct buffer *out, struct view bytes,
+                 enum column_texture texture)
 {
     buffer_add_varint(out, bytes.size);
-    if (bytes.size >= SMALLEST_COMPRESSED) {
-        if (!codec->compressor)
-            codec->compressor = ZSTD_createCCtx();
+    if (bytes.size >= SMALLEST_COMPRESSED &&
+        (codec->compressor || (codec->compressor = ZSTD_createCCtx()))) {
         size_t bound = ZSTD_compressBound(bytes.size);
         vec_reserve(&codec->compressed, bound);
-        size_t size = ZSTD_compressCCtx(codec->compressor, codec->compressed.items, bound, bytes.at,
-                                        bytes.size, COMPRESSION_LEVEL);
+        tune(codec->compressor, texture);
+        size_t size =
+            ZSTD_compress2(codec->compressor, codec->compressed.items, bound, bytes.at, bytes.size);
         if (!ZSTD_isError(size) && size < bytes.size)
             bytes = view_of(codec->compressed.items, size);
     }
     buffer_add_section(out, bytes);
+}
+
+void codec_pack(struct codec *codec, struct buffer *out, struct view bytes)
+{
+    pack(codec, out, bytes, COLUMN_PATTERNED);
 }
 
 bool codec_unpack(struct codec *codec, struct view *in, struct buffer *out, size_t limit)
@@ -75,7 +99,8 @@ bool codec_unpack_constant(struct view *in, int64_t *value)
 
 /* The first value stands apart, because in a column of differences it is the only large one.
  * The others lose their minimum and are split into byte planes, most of them nearly empty. */
-void codec_pack_column(struct codec *codec, struct buffer *out, size_t count)
+CPU_CLONES void codec_pack_column(struct codec *codec, struct buffer *out, size_t count,
+                                  enum column_texture texture)
 {
     int64_t first = codec->values.items[0];
     const int64_t *restrict rest = codec->values.items + 1;
@@ -100,10 +125,10 @@ void codec_pack_column(struct codec *codec, struct buffer *out, size_t count)
         for (size_t i = 0; i < rest_count; i++)
             bytes[i] = (uint8_t)((uint64_t)wrapping_sub(rest[i], low) >> 8 * plane);
     }
-    codec_pack(codec, out, buffer_view(&codec->planes));
+    pack(codec, out, buffer_view(&codec->planes), texture);
 }
 
-bool codec_unpack_column(struct codec *codec, struct view *in, size_t count)
+CPU_CLONES bool codec_unpack_column(struct codec *codec, struct view *in, size_t count)
 {
     int64_t *values = codec_column(codec, count);
     uint64_t *restrict rest = (uint64_t *)values + 1;

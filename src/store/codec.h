@@ -16,9 +16,13 @@ void codec_pack(struct codec *codec, struct buffer *out, struct view bytes);
 /* Replaces the contents of `out`. Fails rather than produce more than `limit` bytes. */
 bool codec_unpack(struct codec *codec, struct view *in, struct buffer *out, size_t limit);
 
+/* A hint for the compressor: measured times are noisy. */
+enum column_texture { COLUMN_PATTERNED, COLUMN_NOISY };
+
 /* Room for one column, which the two functions below read and fill. */
 int64_t *codec_column(struct codec *codec, size_t count);
-void codec_pack_column(struct codec *codec, struct buffer *out, size_t count);
+void codec_pack_column(struct codec *codec, struct buffer *out, size_t count,
+                       enum column_texture texture);
 bool codec_unpack_column(struct codec *codec, struct view *in, size_t count);
 void codec_skip_column(struct view *in);
 

@@ -33,7 +33,7 @@ struct tree_node {
 };
 
 struct summary summary_of_rows(const struct row *rows, size_t count, enum shape shape);
-/* `later` must follow `summary` in its series. A zeroed summary is empty. */
+/* Of equally long spans, `later` yields to `summary`. A zeroed summary is empty. */
 void summary_merge(struct summary *summary, const struct summary *later);
 
 /* Appends the leaves of the rows block at `offset`. */

@@ -89,6 +89,17 @@ static inline void store_append(struct store_writer *writer, struct series_write
         store_tend_series(writer, series);
 }
 
+/* The same for a row without arguments, which the caller fills in place. NULL if the series needs
+ * tending: use store_append then. */
+static inline struct row *store_append_in_place(struct series_writer *series)
+{
+    size_t count = series->waiting.rows.count;
+    if (UNLIKELY(count + 1 >= MIN(series->waiting.rows.capacity, CHUNK_ROWS) ||
+                 !series->unjournaled))
+        return NULL;
+    return &series->waiting.rows.items[series->waiting.rows.count++];
+}
+
 /* Tells the next checkpoint of a span that has begun; once is enough. If the report has to be
  * recovered before the span is appended, it shows as unfinished. Depth -1 means LANE_AUTO. */
 void store_announce(struct store_writer *writer, const struct row *row, const struct arg *args);

@@ -57,6 +57,8 @@ struct wire_ring {
 struct wire_segment {
     alignas(64) _Atomic uint32_t capture;
     alignas(64) _Atomic uint32_t heartbeat; /* the recorder adds 1 each time that it looks */
+    /* Both as the recorder sees them, and 0 until it does. */
+    _Atomic int32_t recorder_pid, process_pid;
     _Atomic uint32_t ring_count;
     _Atomic uint32_t heap_used; /* from the segment's start */
     _Atomic uint64_t lost; /* events that had no ring to go to */

@@ -4,7 +4,7 @@
 
 int annotate_push(const char *name)
 {
-    return event_begin_plain(CHANNEL_ANNOTATIONS, text_of(name));
+    return event_begin_unmeasured(CHANNEL_ANNOTATIONS, name);
 }
 
 int annotate_pop(void)

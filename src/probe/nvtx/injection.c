@@ -72,7 +72,7 @@ static ALWAYS_INLINE void read_attributes(struct attributes *out, const void *do
         read_payload(out, event);
 }
 
-static int push(const void *domain, const struct nvtx_abi_event *event)
+static NOINLINE int push_with_attributes(const void *domain, const struct nvtx_abi_event *event)
 {
     struct attributes read;
     read_attributes(&read, domain, event);
@@ -81,6 +81,17 @@ static int push(const void *domain, const struct nvtx_abi_event *event)
                     : event_begin_plain(read.channel, read.message.text);
     message_release(&read.message);
     return depth;
+}
+
+static int push(const void *domain, const struct nvtx_abi_event *event)
+{
+    bool is_plain = event && !event->color_type && !event->category && !event->payload_type;
+    if (is_plain && event->message_type == NVTX_ABI_MESSAGE_ASCII)
+        return event_begin_unmeasured(channel_of(domain), event->message);
+    if (is_plain && event->message_type == NVTX_ABI_MESSAGE_REGISTERED && event->message)
+        return event_begin_unmeasured(channel_of(domain),
+                                      ((const struct text *)event->message)->bytes);
+    return push_with_attributes(domain, event);
 }
 
 static int pop(const void *domain)

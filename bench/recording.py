@@ -1,0 +1,103 @@
+"""What recording costs."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from measure import BUILD, TUTTI, Figures, Run, Word, find_nsys, interleaved, median, query, run
+
+MILLION = 1_000_000
+REPORT = "ranges.tutti"
+NO_NSYS = "no Nsight Systems (--install-peers)"
+
+
+def workload(back_end: str, otherwise: str) -> Path:
+    path = BUILD / "bench" / f"ranges_{back_end}"
+    if not path.exists():
+        print(f"  (ranges_{back_end} cannot be built here; using ranges_{otherwise})")
+        path = path.with_name(f"ranges_{otherwise}")
+    return path
+
+
+def record_ranges(program: Path, pairs: int, threads: int, *options: Word) -> Run:
+    done = run(TUTTI, "profile", "-f", "-o", REPORT, *options, program, pairs, threads)
+    if f" {pairs * threads + 1:,} " not in done.output or "loss:" in done.output:
+        raise SystemExit(f"ranges were lost:\n{done.output}")
+    return done
+
+
+def range_cost(figures: Figures) -> None:
+    """An empty range, against two timestamps and two stores."""
+    floor, traced = workload("FLOOR_TSC", "FLOOR_CLOCK"), workload("NVTX", "TUTTI")
+    for threads in (1, 2):
+        floors, runs = interleaved(
+            7,
+            partial(run, floor, 10 * MILLION, threads),
+            partial(record_ranges, traced, 10 * MILLION, threads),
+        )
+        for field, clock in (("cpu_ns_per_op", "CPU"), ("ns_per_op", "wall")):
+            base, cost = (median(r.number(field) for r in each) for each in (floors, runs))
+            what = f"{clock} time, {threads} thread{'s' * (threads > 1)}"
+            detail = f"{cost:.1f} ns against {base:.1f} ns"
+            if clock == "CPU":
+                figures.at_most(what, cost / base, 1.8, "x floor", detail)
+            else:
+                figures.show(what, cost / base, "x floor", detail)
+
+    base = median(run(floor, MILLION).number("cpu_ns_per_op") for _ in range(3))
+    peers: dict[str, list[Word]] = {}
+    if nsys := find_nsys():
+        options = ["-t", "nvtx", "-s", "none", "--cpuctxsw", "none", "-f", "true", "-o", "peer"]
+        peers["Nsight Systems"] = [nsys, "profile", *options, traced]
+    if shutil.which("uftrace"):
+        peers["uftrace"] = ["uftrace", "record", "--no-libcall", BUILD / "bench" / "ranges_FUNC"]
+    for name, command in peers.items():
+        cost = median(run(*command, MILLION).number("cpu_ns_per_op") for _ in range(3))
+        figures.show(f"CPU time under {name}", cost / base, "x floor", f"{cost:.0f} ns")
+
+
+def scale(figures: Figures) -> None:
+    """From launch to the printed tables of --stats."""
+    floor, traced = workload("FLOOR_TSC", "FLOOR_CLOCK"), workload("NVTX", "TUTTI")
+    floors, large, small = interleaved(
+        5,
+        partial(run, floor, 10 * MILLION),
+        partial(record_ranges, traced, 100 * MILLION, 1, "--stats"),
+        partial(record_ranges, traced, 10 * MILLION, 1, "--stats"),
+    )
+    base, small_s, large_s = (median(r.seconds for r in each) for each in (floors, small, large))
+    small_mb, large_mb = (median(r.peak_mb for r in each) for each in (small, large))
+    size = Path(REPORT).stat().st_size / (10 * MILLION)
+    figures.at_most("10M ranges, time", small_s / base, 8, "x floor", f"{small_s:.2f} s")
+    figures.at_most("10M ranges, memory", small_mb, 256, "MB")
+    figures.at_most("10M ranges, file", size, 2, "B/range")
+    figures.at_most("100M ranges, time", large_s / small_s, 11, "x 10M", f"{large_s:.2f} s")
+    figures.at_most("100M ranges, memory", large_mb / small_mb, 1.5, "x 10M", f"{large_mb:.1f} MB")
+
+
+def start_up(figures: Figures) -> None:
+    """Profiling /bin/true, each tool with its defaults."""
+    ours = partial(run, TUTTI, "profile", "-f", "-o", "true", "/bin/true")
+    nsys = find_nsys()
+    if not nsys:
+        figures.show("Tutti", median(ours().seconds for _ in range(9)) * 1000, "ms")
+        figures.skip("against Nsight Systems", NO_NSYS)
+        return
+    theirs = partial(run, nsys, "profile", "-f", "true", "-o", "true", "/bin/true")
+    our_s, their_s = (median(r.seconds for r in each) for each in interleaved(5, ours, theirs))
+    detail = f"{our_s * 1000:.0f} ms against {their_s * 1000:.0f} ms"
+    figures.at_most("against Nsight Systems", our_s / their_s, 0.1, "x", detail)
+
+
+def opencl(figures: Figures) -> None:
+    """clpeak --kernel-latency on the default OpenCL driver: 20,002 tiny kernels."""
+    command = ("clpeak", "--kernel-latency")
+    run(*command)  # fills the driver's cache
+    plain, traced = interleaved(
+        7, partial(run, *command), partial(run, TUTTI, "profile", "-f", "-o", "cl", *command)
+    )
+    base, cost = (median(r.seconds for r in each) for each in (plain, traced))
+    kernels = query("cl.tutti", "SELECT count(*) FROM spans WHERE kind = 'kernel'")
+    figures.show("run time", cost / base, "x", f"{cost:.2f} s against {base:.2f} s untraced")
+    size = Path("cl.tutti").stat().st_size
+    figures.show("file, with each kernel's calls and links", size / kernels, "B/kernel")

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Shared by the scripts: installing what is missing, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${TUTTI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tutti-tools}
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libzstd-dev zlib1g-dev libsqlite3-dev
+    opencl-c-headers)
+opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
+
+say() { printf '%s\n' "$*" >&2; }
+
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian or Ubuntu; make sure that you have the likes of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || {
+            say "Have these installed, then try again: ${missing[*]}"
+            return 1
+        }
+        as_root=(sudo)
+    fi
+    say "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq || say "Not every package list could be updated; going on."
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+        --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda NAME SPEC...: puts conda-forge packages into $tools/NAME. Fails without a conda client.
+need_conda() {
+    local prefix=$tools/$1 client
+    shift
+    [[ $(cat "$prefix/.installed" 2>/dev/null) == "$*" ]] && return
+    client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+    say "Installing $* from conda-forge"
+    rm -rf "$prefix"
+    "$client" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null &&
+        echo "$*" >"$prefix/.installed"
+}
+
+# Prints the folder of NVIDIA's NVTX headers, or nothing. Debian has them only within its toolkit.
+find_nvtx_headers() {
+    local folder
+    for folder in "${NVTX_INCLUDE_DIR:-}" "${CUDA_HOME:-/usr/local/cuda}/include" /usr/include; do
+        [[ -f $folder/nvtx3/nvToolsExt.h ]] && echo "$folder" && return
+    done
+    if need_conda nvtx cuda-nvtx-dev; then
+        folder=$(find "$tools/nvtx" -path '*/nvtx3/nvToolsExt.h' | head -n 1)
+        echo "${folder%/nvtx3/*}"
+    fi
+}
+
+# build FOLDER [CMAKE OPTION...]
+build() {
+    local folder=$root/$1
+    shift
+    cmake -S "$root" -B "$folder" -G Ninja "$@" >/dev/null
+    cmake --build "$folder" >&2
+}

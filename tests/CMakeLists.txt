@@ -1,0 +1,27 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+
+foreach(name puppet annotations family)
+  add_traced_program(${name} programs/${name}.c)
+endforeach()
+add_traced_program(opencl programs/opencl.c ${OPENCL_LIBRARY})
+add_traced_program(static_program programs/static_program.c -static)
+add_library(skewed_clock_layer MODULE programs/skewed_clock_layer.c)
+
+add_executable(all_shapes programs/all_shapes.c)
+target_link_libraries(all_shapes PRIVATE core)
+
+if(NVTX_INCLUDE_DIR)
+  add_traced_program(nvtx programs/nvtx.c)
+  add_traced_program(nvtx_opencl programs/opencl.c ${OPENCL_LIBRARY})
+  target_compile_definitions(nvtx_opencl PRIVATE WITH_NVTX)
+  add_traced_program(nvtx_abi programs/nvtx_abi.c sources)
+endif()
+
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source ${UNIT_TESTS})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND ${name} $<TARGET_FILE:tutti-probe> $<TARGET_FILE:puppet>)
+endforeach()

@@ -1,0 +1,143 @@
+"""tutti.h, and through it the probe's core."""
+
+import csv
+import io
+import re
+import resource
+
+import pytest
+from support import PROBE, ROOT, built, installed, profile, run, tutti
+
+
+def record(case, *arguments, **options):
+    return profile(built("annotations"), case, *arguments, **options)
+
+
+def test_ranges_marks_counters_and_threads():
+    report = record("basics")
+    threads = "tracks row ON row.id = track_id JOIN tracks thread ON thread.id = row.parent_id"
+    assert report.rows(
+        f"SELECT s.name, depth, thread.name, thread.tid = thread.pid FROM spans s JOIN {threads} "
+        "ORDER BY ts"
+    ) == [
+        ("outer", 0, "annotations", 1),
+        ("across", 0, "annotations", 1),
+        *[("inner", 1, "annotations", 1)] * 3,
+        ("in helper", 0, "helper", 0),
+    ]
+    ends = dict(report.rows("SELECT name, ts + dur FROM spans"))
+    assert ends["in helper"] <= ends["across"] <= ends["outer"]
+    assert report.rows("SELECT name, kind, source FROM instants") == [("moment", "mark", "nvtx")]
+    assert report.column("SELECT value FROM counters ORDER BY ts") == [0.5, 1.5, 2.5]
+    assert report.diagnostics() == {}
+
+
+@pytest.mark.parametrize("clock", ["", "system"])
+def test_times_agree_with_the_programs_own_clock(clock):
+    report = record("timed", env={"TUTTI_CLOCK": clock})
+    origin = report.meta("origin_monotonic_raw")
+    spans = report.rows("SELECT ts, ts + dur FROM spans ORDER BY ts")
+    for (start, end), line in zip(spans, report.stdout.splitlines(), strict=True):
+        a, b, c, d = (int(word) - origin for word in line.split())
+        assert a - 2000 <= start <= b + 2000 and c - 2000 <= end <= d + 2000
+
+
+def test_odd_names_are_kept_and_every_output_stays_valid():
+    report = record("names")
+    names = ["", "", r"bad\xff\xc3", "=cmd()", 'a,"b"\nc', "\x1b[2Jred", "日本語"]
+    names += ["x" * 100_000, "y" * 262_144]
+    assert report.column("SELECT name FROM spans ORDER BY ts") == names
+    assert report.diagnostics() == {"null_name": 1, "invalid_utf8": 1, "name_truncated": 1}
+    assert [e["name"] for e in report.export()["traceEvents"] if e["ph"] == "X"] == names
+
+    csv.field_size_limit(1 << 20)
+    text = tutti("query", "-f", "csv", report.path, "SELECT name FROM spans ORDER BY ts").stdout
+    guarded = [["'=cmd()" if name == "=cmd()" else name] for name in names]
+    assert list(csv.reader(io.StringIO(text)))[1:] == guarded
+    assert "\x1b" not in report.stderr + tutti("stats", report.path).stdout
+
+
+def test_names_of_every_length_are_copied_exactly():
+    expected = [chr(ord("a") + n % 26) * n for n in range(200) for _ in range(2)]
+    found = record("lengths").column("SELECT name FROM spans WHERE kind = 'range' ORDER BY id")
+    assert found == expected
+
+
+def test_unbalanced_ends_are_counted_and_printed():
+    report = record("unbalanced")
+    assert report.counts() == {"fine": 1, "ended twice": 1}
+    assert report.diagnostics() == {"unbalanced_pop": 2, "unbalanced_end": 1}
+    assert "[unbalanced_pop: 2]" in report.stderr
+
+
+def test_any_depth_is_kept():
+    report = record("deep")
+    found = report.rows("SELECT depth, unfinished FROM spans WHERE kind = 'range' ORDER BY id")
+    assert found == [(depth, depth < 10_000) for depth in range(20_000)]
+
+
+def test_many_distinct_names():
+    report = record("distinct", 300_000)
+    assert report.value("SELECT count(DISTINCT name) FROM spans WHERE kind = 'range'") == 300_000
+
+
+def test_thousands_of_threads_with_few_descriptors():
+    report = record(
+        "threads", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    )
+    assert report.counts() == {"brief": 19_000}
+    assert report.diagnostics() == {}
+
+
+def test_signal_handlers_may_interrupt_a_write():
+    report = record("handlers")
+    in_main, in_handlers = map(int, report.stdout.split())
+    counts = report.counts()
+    assert counts["main"] == in_main
+    assert counts["handler"] + report.diagnostics().get("dropped", 0) == in_handlers
+    assert "NVTX (signal handlers)" in report.column("SELECT name FROM tracks")
+    assert report.value("SELECT sum(unfinished) FROM spans") == 0
+
+
+def test_errno_is_kept_and_no_descriptor_is_needed():
+    assert record("errno_and_descriptors").counts() == {"kept": 1_000_000}
+
+
+def test_an_annotated_program_runs_without_tutti():
+    assert run(built("annotations"), "basics").stderr == ""
+
+
+def test_a_source_that_is_off_records_nothing():
+    assert profile("-t", "opencl", built("annotations"), "basics").counts() == {}
+
+
+@pytest.mark.parametrize(
+    "compiler", ["gcc -xc -std=c89", "g++ -xc++ -std=c++11", "gcc -xc -no-pie"]
+)
+def test_the_header_serves_c_and_cpp(compiler):
+    source = '#include <tutti.h>\nint main(void) { tutti_range_push("x"); return 0; }\n'
+    strict = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{ROOT / 'include'}"]
+    run(*compiler.split(), *strict, "-", "-ldl", input=source)
+    assert profile("./a.out").counts() == {"x": 1}
+    run(*compiler.split(), *strict, "-DTUTTI_DISABLE", "-", input=source)
+    assert profile("./a.out").counts() == {}
+
+
+def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
+    listing = run(installed("objdump"), "-pT", PROBE).stdout
+    assert set(re.findall(r"NEEDED\s+(\S+)", listing)) <= {
+        "libc.so.6",
+        "libdl.so.2",
+        "libpthread.so.0",
+    }
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", listing)) <= 28
+    imported = set(re.findall(r"\*UND\*.* (\w+)$", listing, re.M))
+    assert not imported & {"malloc", "calloc", "pthread_create", "pthread_mutex_lock", "exit"}
+    exported = set(re.findall(r" \.(?:text|data|bss).* (\w+)$", listing, re.M))
+    hooks = {name for name in exported if re.match("f?exec|posix_spawn|system$|popen$", name)}
+    assert exported - hooks == {
+        "InitializeInjectionNvtx2",
+        "clGetLayerInfo",
+        "clInitLayer",
+        "tutti_get_annotations_v1",
+    }
