@@ -14,5 +14,9 @@ bool file_first_line(const char *path, char *line, size_t capacity);
 /* Creates a file to be renamed onto `path`. Gives its descriptor and its name to free, or -1. */
 int file_create_beside(const char *path, char **name);
 
+bool file_is_same(const char *path, const char *other);
+
+const char *file_temporary_folder(void);
+
 /* A nameless file: in memory if it will be small, else in the temporary folder. */
 int file_create_scratch(uint64_t expected_size);

@@ -4,7 +4,14 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-enum command_id { COMMAND_PROFILE, COMMAND_STATS, COMMAND_QUERY, COMMAND_EXPORT, COMMAND_STATUS };
+enum command_id {
+    COMMAND_PROFILE,
+    COMMAND_STATS,
+    COMMAND_QUERY,
+    COMMAND_IMPORT,
+    COMMAND_EXPORT,
+    COMMAND_STATUS
+};
 
 #define FOR(command) (1U << COMMAND_##command)
 
@@ -19,6 +26,7 @@ enum option_id {
     OPTION_RECORD_ENV,
     OPTION_SET_ENV,
     OPTION_QUIET,
+    OPTION_EXPORT,
     OPTION_REPORT,
     OPTION_FORMAT,
     OPTION_TYPE,

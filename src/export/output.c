@@ -5,10 +5,13 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/progress.h"
 #include "base/units.h"
 
 void output_flush(struct output *output)
 {
+    if (output->pending.count && isatty(output->fd))
+        progress_hide();
     for (size_t done = 0; done < output->pending.count && !output->failure;) {
         ssize_t size =
             write(output->fd, output->pending.items + done, output->pending.count - done);

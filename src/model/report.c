@@ -33,7 +33,11 @@ static struct store *open_recovered(int fd, struct error *error)
 struct store *report_open_fd(int fd, struct error *error)
 {
     struct store *store;
-    return store_open(fd, &store, error) == STORE_UNSEALED ? open_recovered(fd, error) : store;
+    if (store_open(fd, &store, error) == STORE_UNSEALED)
+        store = open_recovered(fd, error);
+    if (store)
+        store_apply_origin(store);
+    return store;
 }
 
 struct store *report_open(const char *path, struct error *error)

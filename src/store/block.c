@@ -43,6 +43,11 @@ static uint32_t block_checksum(const struct block_header *header, const char *pa
     return (uint32_t)(header->size ? crc32_z(sum, (const Bytef *)payload, header->size) : sum);
 }
 
+bool block_has_file_magic(struct view head)
+{
+    return head.size && memcmp(head.at, file_magic, MIN(sizeof file_magic, head.size)) == 0;
+}
+
 void block_file_create(struct block_file *file, int fd)
 {
     struct file_header header = {.version = FORMAT_VERSION};
@@ -75,7 +80,7 @@ bool block_file_open(struct block_file *file, int fd, struct error *error)
     struct file_header header = {0};
     if (!file_read_at(fd, &header, MIN(sizeof header, file->size), 0))
         return fail(error, "%s", strerror(errno ? errno : EIO));
-    bool has_magic = memcmp(header.magic, file_magic, MIN(sizeof file_magic, file->size)) == 0;
+    bool has_magic = block_has_file_magic(view_of(&header, MIN(sizeof header, file->size)));
     if (has_magic && file->size < sizeof header)
         return fail(error, "the report is truncated within its header");
     if (!has_magic && !starts_with_block(file))

@@ -36,6 +36,9 @@ struct block {
     struct buffer payload;
 };
 
+/* Whether the bytes begin as a report does, or would if they were not cut short. */
+bool block_has_file_magic(struct view head);
+
 /* Writes the header of a new report to an empty file. */
 void block_file_create(struct block_file *file, int fd);
 /* Checks the header of an existing one. The error does not name the file. */

@@ -67,6 +67,8 @@ struct catalog {
     VEC(struct series) series;
     VEC(struct dictionary_page) pages[DICTIONARY_COUNT];
     int64_t end; /* of the recording */
+    /* The stored time that is the report's time 0. An importer learns it only at the end. */
+    int64_t stored_origin;
 
     struct interner strings; /* owns all the text above */
     struct interner diagnostic_keys, meta_keys;

@@ -188,6 +188,7 @@ void catalog_write(struct catalog *catalog, enum catalog_extent extent, struct b
     for (size_t i = all ? 0 : catalog->clocks_written; i < catalog->clocks.count; i++)
         write_clock(&out, &catalog->clocks.items[i]);
     buffer_add_signed(&out.fields, catalog->end);
+    buffer_add_signed(&out.fields, catalog->stored_origin);
     end_record(&out, TAG_END);
     if (extent == CATALOG_WHOLE)
         write_locations(&out, catalog);
@@ -222,6 +223,7 @@ static bool read_record(struct catalog *catalog, enum catalog_extent extent, uin
         return read_clock(catalog, in);
     case TAG_END:
         catalog_set_end(catalog, view_signed(in));
+        catalog->stored_origin = view_signed(in);
         return true;
     case TAG_SERIES:
         return extent != CATALOG_WHOLE || read_series(catalog, in);

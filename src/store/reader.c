@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/progress.h"
 #include "store/catalog_codec.h"
 
 static const char damaged_text[] = "[damaged]";
@@ -50,6 +51,36 @@ enum store_state store_open(int fd, struct store **store, struct error *error)
     else
         store_close(opened);
     return state;
+}
+
+static void shift_summary(struct summary *summary, int64_t shift)
+{
+    summary->first_ts = wrapping_sub(summary->first_ts, shift);
+    summary->last_ts = wrapping_sub(summary->last_ts, shift);
+    summary->end = wrapping_sub(summary->end, shift);
+    summary->longest_ts = wrapping_sub(summary->longest_ts, shift);
+}
+
+void store_apply_origin(struct store *store)
+{
+    struct catalog *catalog = &store->catalog;
+    int64_t shift = store->time_shift = catalog->stored_origin;
+    catalog->end = wrapping_sub(catalog->end, shift);
+    vec_each (series, &catalog->series)
+        shift_summary(&series->root.summary, shift);
+    vec_each (row, &catalog->diagnostics)
+        row->ts = wrapping_sub(row->ts, shift);
+    vec_each (clock, &catalog->clocks)
+        clock->ts = wrapping_sub(clock->ts, shift);
+}
+
+static void shift_rows(struct cached *block, int64_t shift)
+{
+    bool are_links = block->head.shape == SHAPE_LINK_OUT || block->head.shape == SHAPE_LINK_IN;
+    vec_each (row, &block->batch.rows) {
+        row->ts = wrapping_sub(row->ts, shift);
+        row->peer_ts = wrapping_sub(row->peer_ts, are_links ? shift : 0);
+    }
 }
 
 void store_close(struct store *store)
@@ -118,6 +149,11 @@ struct cached *store_hold_rows(struct store *store, const struct tree_entry *lea
     if (!is_new || !read_block(store, block->offset, BLOCK_ROWS))
         return block;
     chunk_decode(&store->codec, buffer_view(&store->block.payload), &block->head, &block->batch);
+    if (store->time_shift)
+        shift_rows(block, store->time_shift);
+    if (store->shows_progress)
+        progress_update((store->bytes_read += store->block.payload.count) % store->file.size,
+                        store->file.size);
     const struct row *rows = block->batch.rows.items;
     size_t ordered = 1;
     while (ordered < block->batch.rows.count && rows[ordered - 1].id <= rows[ordered].id)
@@ -174,6 +210,9 @@ struct cached *store_hold_node(struct store *store, const struct series *series,
         (!read_block(store, block->offset, BLOCK_NODE) ||
          !tree_node_decode(&store->codec, buffer_view(&store->block.payload), entry, &block->node)))
         rebuild_node(store, series, entry, &block->node);
+    if (is_new)
+        vec_each (child, &block->node.entries)
+            shift_summary(&child->summary, store->time_shift);
     return block;
 }
 

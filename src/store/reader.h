@@ -11,6 +11,10 @@ struct store {
     struct cache cache;
     struct block block;
     struct map damage_reported;
+    int64_t time_shift; /* subtracted from each stored time as it is read */
+    bool was_imported; /* by this command, into a scratch file */
+    bool shows_progress;
+    uint64_t bytes_read;
 };
 
 enum store_state {
@@ -21,6 +25,8 @@ enum store_state {
 
 /* Reads through its own copy of the descriptor. The error does not name the file. */
 enum store_state store_open(int fd, struct store **store, struct error *error);
+/* Makes times count from the report's origin. Call it once, before reading any row. */
+void store_apply_origin(struct store *store);
 void store_close(struct store *store);
 
 struct series_range {

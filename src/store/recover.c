@@ -210,7 +210,8 @@ bool store_recover(int fd, struct store_writer *writer, struct error *error)
     }
     recovery.lost_bytes += file.size - offset;
     replay_leftovers(&recovery);
-    explain(&recovery, &file, block.type == BLOCK_TRAILER);
+    if (block.type != BLOCK_TRAILER || recovery.lost_bytes || file.header_damaged)
+        explain(&recovery, &file, block.type == BLOCK_TRAILER);
     vec_extend(&writer->events_numbered, writer->catalog.tracks.count);
 
     map_free(&recovery.journaled, free);

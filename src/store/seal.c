@@ -1,6 +1,7 @@
 /* Sealing: an external merge sort of the series that arrived out of order, then the footer. */
 #include <errno.h>
 
+#include "base/progress.h"
 #include "store/catalog_codec.h"
 #include "store/lanes.h"
 #include "store/writer.h"
@@ -74,6 +75,7 @@ static bool load_next_block(struct store_writer *writer, struct run *run)
 {
     if (run->next_block == run->blocks.count || store_failure(writer))
         return false;
+    progress_update(++writer->blocks_merged, writer->blocks_to_merge);
     struct block block = {0};
     struct chunk_head head;
     bool loaded = block_read(&writer->file, run->blocks.items[run->next_block++].offset, &block) &&
@@ -187,6 +189,10 @@ void store_seal(struct store_writer *writer)
     writer->unjournaled.count = 0;
     if (catalog_has_changes(&writer->catalog))
         catalog_write(&writer->catalog, CATALOG_CHANGES, &writer->file, &writer->codec);
+
+    writer->blocks_merged = writer->blocks_to_merge = 0;
+    vec_each (series, &writer->series)
+        writer->blocks_to_merge += (*series)->disordered ? (*series)->blocks.count : 0;
 
     /* Sorting appends series, which this loop then reaches. */
     for (size_t i = 0; i < writer->series.count; i++) {

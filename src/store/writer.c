@@ -169,11 +169,11 @@ void series_writer_flush(struct store_writer *writer, struct series_writer *seri
     if (!batch->rows.count)
         return;
     int64_t horizon;
-    if (!continues_in_order(series, &horizon)) {
+    if (series->sorts_ties || !continues_in_order(series, &horizon)) {
         batch_sort(batch);
         series->disordered |= !continues_in_order(series, &horizon);
     }
-    series->horizon = horizon;
+    series->horizon = horizon + (series->sorts_ties && horizon < INT64_MAX);
 
     store_flush_references(writer);
     writer->scratch.count = 0;

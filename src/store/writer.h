@@ -22,6 +22,7 @@ struct series_writer {
     size_t counted_bytes; /* this series' share of store_writer.waiting_bytes */
     bool unjournaled; /* listed in store_writer.unjournaled */
     bool derived; /* made by sealing, from other blocks */
+    bool sorts_ties; /* rows that start together must be in the order of row_compare too */
     bool disordered; /* sealing has to merge its blocks */
     int64_t horizon; /* a later block that starts before this disorders the series */
     uint64_t kinds, file_bytes;
@@ -41,6 +42,7 @@ struct store_writer {
     struct batch open_spans;
     struct buffer scratch, journal;
     size_t waiting_bytes;
+    uint64_t blocks_merged, blocks_to_merge; /* the progress of a seal */
     uint64_t superseded_bytes; /* in blocks that a finished report does not need */
 };
 

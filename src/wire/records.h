@@ -61,12 +61,12 @@ struct wire_head {
 
 enum wire_source { WIRE_SOURCE_NVTX, WIRE_SOURCE_OPENCL, WIRE_SOURCE_COUNT };
 
+/* clang-format off */
 #define WIRE_KEYS(X) \
-    X(color) \
-    X(waits_for) \
-    X(category) \
-    X(category_name) X(payload) X(result) X(correlation) X(bytes) X(address) X(global_x) \
-        X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) X(grid_x) X(grid_y) X(grid_z)
+    X(color) X(waits_for) X(category) X(category_name) X(payload) X(result) X(correlation) \
+    X(bytes) X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) \
+    X(grid_x) X(grid_y) X(grid_z)
+/* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
 enum wire_key { WIRE_KEYS(WIRE_KEY_ENUM) WIRE_KEY_COUNT };

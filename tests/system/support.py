@@ -145,3 +145,11 @@ def puppet(*options, before=()):
             yield Puppet(process)
         finally:
             process.kill()
+
+
+def public_trace(name):
+    """A file of the public traces, which lie beside the project and are no part of it."""
+    folder = Path(os.environ.get("TUTTI_TRACES", ROOT.parent / "shared" / "traces"))
+    if not folder.is_dir():
+        pytest.skip(f"the public traces are not in {folder}; TUTTI_TRACES names their folder")
+    return folder / name

@@ -98,7 +98,10 @@ def test_the_summary_is_short_and_on_standard_error():
 
 def test_environment_values_are_stored_only_on_request():
     env = {"TOKEN": "hunter2", "JOB": "007"}
-    everything = "SELECT key || value FROM meta UNION SELECT name FROM tracks UNION SELECT message FROM diagnostics"
+    everything = (
+        "SELECT key || value FROM meta UNION SELECT name FROM tracks "
+        "UNION SELECT message FROM diagnostics"
+    )
     report = profile("sh", "-c", "env true $TOKEN", env=env)
     assert "hunter2" not in str(report.column(everything))
     report = profile("--record-env", "JOB", "true", env=env)
@@ -111,10 +114,10 @@ def test_closed_streams_do_not_harm_the_report():
     assert (report.counts(), report.diagnostics()) == ({"x": 1}, {})
 
 
-@pytest.mark.parametrize("command", ["profile", "stats", "query", "export", "status"])
+@pytest.mark.parametrize("command", ["profile", "stats", "query", "import", "export", "status"])
 def test_every_option_is_in_the_manual(command):
     text = tutti(command, "--help").stdout
-    manual = (ROOT / "docs" / "commands.md").read_text()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     assert command in tutti("--help").stdout and "Examples:" in text
     options = [word for line in text.splitlines() for word in line[:32].split() if word[:2] == "--"]
     assert options and [option for option in options if f"`{option}" not in manual] == []

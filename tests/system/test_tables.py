@@ -205,7 +205,7 @@ def test_bad_sql_is_refused(shapes, sql, message):
 
 
 def test_json_stays_valid_for_any_result(shapes):
-    sql = "SELECT 1 AS a, x'00ff' AS a, 1e999 AS b, CAST(x'ff' AS TEXT) AS c, value FROM json_each('[2]');"
+    sql = "SELECT 1 a, x'00ff' a, 1e999 b, CAST(x'ff' AS TEXT) c, value FROM json_each('[2]');"
     assert json.loads(tutti("query", "-f", "json", shapes.path, sql).stdout) == [
         {"a": 1, "a:1": "00ff", "b": float("inf"), "c": r"\xff", "value": 2}
     ]

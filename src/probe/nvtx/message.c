@@ -2,27 +2,17 @@
 
 #include <sys/mman.h>
 
+#include "base/utf8.h"
 #include "probe/nvtx/abi.h"
 
-enum { LONGEST_CHARACTER = 4, MAPPED_BYTES = WIRE_TEXT_LIMIT + 2 * LONGEST_CHARACTER };
-
-static size_t encode_utf8(char *out, uint32_t c)
-{
-    if (c > 0x10ffff || (c >= 0xd800 && c < 0xe000))
-        c = 0xfffd;
-    size_t size = c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--, c >>= 6)
-        out[i] = (char)(0x80 | (c & 0x3f));
-    out[0] = (char)(size == 1 ? c : 0xff00U >> size | c);
-    return size;
-}
+enum { MAPPED_BYTES = WIRE_TEXT_LIMIT + 2 * UTF8_LONGEST };
 
 /* False if the string did not fit. */
 static bool convert(struct text *text, char *out, size_t capacity, const wchar_t *wide)
 {
     *text = (struct text){out, 0};
-    for (; *wide && text->length + LONGEST_CHARACTER <= capacity; wide++)
-        text->length += encode_utf8(out + text->length, (uint32_t)*wide);
+    for (; *wide && text->length + UTF8_LONGEST <= capacity; wide++)
+        text->length += utf8_encode(out + text->length, (uint32_t)*wide);
     return !*wide;
 }
 

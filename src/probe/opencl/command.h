@@ -31,15 +31,14 @@ void write_region(word address, size_t size, enum wire_memory memory);
 void read_kernel_name(cl_kernel kernel, char *name, size_t capacity);
 
 /* Each says what a command is, from the arguments of a call that succeeded. */
+/* clang-format off */
 #define DESCRIBERS(X) \
-    X(kernel) \
-    X(task) \
-    X(native_kernel) \
-    X(read_buffer) X(write_buffer) X(copy_buffer) X(read_rectangle) X(write_rectangle) \
-        X(copy_rectangle) X(read_image) X(write_image) X(copy_image) X(copy_image_to_buffer) \
-            X(copy_buffer_to_image) X(fill_buffer) X(fill_image) X(map_buffer) X(map_image) \
-                X(unmap) X(migrate) X(svm_copy) X(svm_fill) X(svm_map) X(svm_unmap) X(marker) \
-                    X(barrier) X(graph) X(other)
+    X(kernel) X(task) X(native_kernel) X(read_buffer) X(write_buffer) X(copy_buffer) \
+    X(read_rectangle) X(write_rectangle) X(copy_rectangle) X(read_image) X(write_image) \
+    X(copy_image) X(copy_image_to_buffer) X(copy_buffer_to_image) X(fill_buffer) X(fill_image) \
+    X(map_buffer) X(map_image) X(unmap) X(migrate) X(svm_copy) X(svm_fill) X(svm_map) \
+    X(svm_unmap) X(marker) X(barrier) X(graph) X(other)
+/* clang-format on */
 
 #define DECLARE_DESCRIBER(what) \
     void describe_##what(const struct call *call, struct command *command);

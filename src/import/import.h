@@ -1,0 +1,13 @@
+/* Reading any file that Tutti knows, by its content. "-" is standard input. Inputs never change. */
+#pragma once
+
+#include "model/report.h"
+
+/* A report is opened where it lies; anything else is imported into a scratch file. */
+struct store *import_open(const char *path, struct error *error);
+/* The same for an open file. The error does not name it. */
+struct store *import_open_fd(int fd, struct error *error);
+
+/* Writes the file as a report to `report_fd`, which is empty and lies at `report_path`. */
+bool import_to_report(const char *path, int report_fd, const char *report_path,
+                      struct error *error);
