@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/console.h"
+#include "cli/export.h"
 #include "cli/sources.h"
 #include "cli/stats.h"
 #include "cli/summary.h"
@@ -59,7 +60,24 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
            sources_parse(values[OPTION_TRACE], &options->sources, error);
 }
 
-static void report_outcome(const struct arguments *arguments, const struct record_result *result)
+/* The report's name is found by making it for a moment. With %p it cannot be known yet. */
+static bool check_exports(const struct record_options *options, unsigned formats,
+                          struct error *error)
+{
+    if (!formats || strstr(options->output, "%p"))
+        return true;
+    struct destination trial;
+    int fd = destination_create(&trial, options->output, 0, options->overwrite, error);
+    if (fd < 0)
+        return false;
+    close(fd);
+    bool can_write = export_check_beside(trial.path, formats, options->overwrite, error);
+    destination_abandon(&trial);
+    return can_write;
+}
+
+static void report_outcome(const struct arguments *arguments, const struct record_result *result,
+                           unsigned exports)
 {
     struct error error;
     bool quiet = arguments_flag(arguments, OPTION_QUIET);
@@ -69,6 +87,8 @@ static void report_outcome(const struct arguments *arguments, const struct recor
     if (result->write_failure) {
         say("loss: %s ends early, because it could not be written: %s; what it holds can be read",
             result->path, strerror(result->write_failure));
+        if (exports)
+            warn("nothing was exported");
         return;
     }
     struct store *store = report_open(result->path, &error);
@@ -86,6 +106,7 @@ static void report_outcome(const struct arguments *arguments, const struct recor
         summary_print_top(store);
     }
     say_diagnostics(&store->catalog, quiet ? SEVERITY_WARNING : SEVERITY_NOTE);
+    export_beside(store, result->path, exports, arguments_flag(arguments, OPTION_OVERWRITE), quiet);
     store_close(store);
 }
 
@@ -93,12 +114,14 @@ static int run_profile(struct arguments *arguments)
 {
     struct error error;
     struct record_options options;
-    if (!read_options(arguments, &options, &error))
+    unsigned exports;
+    if (!read_options(arguments, &options, &error) ||
+        !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error))
         return wrong_call(&error);
     struct record_result result;
-    if (!record_program(&options, &result, &error))
+    if (!check_exports(&options, exports, &error) || !record_program(&options, &result, &error))
         return failed(&error);
-    report_outcome(arguments, &result);
+    report_outcome(arguments, &result, exports);
     free(result.path);
     return exit_status_of(result.wait_status);
 }

@@ -23,33 +23,55 @@ struct group {
 struct walk {
     struct store *store;
     struct timeline_visitor *visitor;
+    int64_t *pids; /* by track */
     uint32_t lines_made;
     VEC(struct placed_line) lines; /* of the present group */
     size_t next_tried;
 };
 
+static int64_t root_pid(const struct track *root, bool is_taken)
+{
+    return root->pid == NO_VALUE || is_taken ? MADE_UP_IDS + root->id : root->pid;
+}
+
 int64_t timeline_pid(const struct catalog *catalog, const struct track *track)
 {
-    if (track->pid != NO_VALUE)
-        return track->pid;
     while (track->parent)
         track = catalog_track(catalog, track->parent);
-    return MADE_UP_IDS + track->id;
+    const struct track *first = catalog->tracks.items + 1;
+    while (first < track && (first->parent || first->pid != track->pid))
+        first++;
+    return root_pid(track, first < track);
+}
+
+/* The timeline_pid of every track, by id. */
+static int64_t *assign_pids(const struct catalog *catalog)
+{
+    int64_t *pids = xcalloc(catalog->tracks.count, sizeof *pids);
+    struct map taken = {0};
+    for (size_t id = 1; id < catalog->tracks.count; id++) {
+        const struct track *track = &catalog->tracks.items[id];
+        pids[id] = track->parent ? pids[track->parent]
+                                 : root_pid(track, map_put(&taken, track->pid, &pids[id]));
+    }
+    map_free(&taken, NULL);
+    return pids;
 }
 
 static uint32_t group_of(const struct catalog *catalog, const struct series *series)
 {
     const struct track *track = catalog_track(catalog, series->track);
-    if (!track || series->shape == SHAPE_COUNTER)
+    /* A thread's states cut across its calls, and would push those off its line. */
+    uint64_t scheduling = KIND_BIT(KIND_THREAD_STATE) | KIND_BIT(KIND_CPU);
+    if (!track || series->shape == SHAPE_COUNTER || series->kinds & scheduling)
         return series->track;
     uint32_t stream = track_ancestor(catalog, track->id, "stream");
     uint32_t thread = track_ancestor(catalog, track->id, "thread");
     return stream ? stream : thread ? thread : track->id;
 }
 
-/* A device row is named by its way down from the device. */
-static void add_line_name(struct buffer *name, const struct catalog *catalog,
-                          const struct track *track)
+void timeline_add_name(struct buffer *name, const struct catalog *catalog,
+                       const struct track *track)
 {
     const struct track *path[8];
     size_t depth = 0;
@@ -72,23 +94,42 @@ static struct placed_line *add_line(struct walk *walk, const struct track *track
     struct placed_line *placed = vec_push(&walk->lines);
     *placed = (struct placed_line){.line.number = ++walk->lines_made};
     placed->line.track = track;
-    placed->line.pid = timeline_pid(catalog, track);
+    placed->line.pid = walk->pids[track->id];
     placed->line.tid = is_thread ? track->tid : MADE_UP_IDS + placed->line.number;
 
     struct buffer name = {0};
-    add_line_name(&name, catalog, track);
+    timeline_add_name(&name, catalog, track);
     if (walk->lines.count > 1)
         buffer_format(&name, " (%zu)", walk->lines.count);
-    walk->visitor->line(walk->visitor, &placed->line, buffer_text(&name));
+    if (walk->visitor->line)
+        walk->visitor->line(walk->visitor, &placed->line, buffer_text(&name));
     vec_free(&name);
     return placed;
 }
 
-static bool fits(struct placed_line *placed, const struct row *span, bool may_nest)
+static void end_spans(struct walk *walk, struct placed_line *placed, int64_t until)
 {
-    while (placed->open_ends.count && vec_last(&placed->open_ends) <= span->ts)
-        placed->open_ends.count--;
-    return !placed->open_ends.count || (may_nest && row_end(span) <= vec_last(&placed->open_ends));
+    for (; placed->open_ends.count && vec_last(&placed->open_ends) <= until;
+         placed->open_ends.count--)
+        if (walk->visitor->end)
+            walk->visitor->end(walk->visitor, &placed->line, vec_last(&placed->open_ends));
+}
+
+static bool fits(struct walk *walk, struct placed_line *placed, const struct row *span,
+                 bool may_nest)
+{
+    end_spans(walk, placed, span->ts);
+    size_t depth = placed->open_ends.count;
+    return !depth || (may_nest && depth != walk->visitor->depth_limit &&
+                      row_end(span) <= vec_last(&placed->open_ends));
+}
+
+static const struct timeline_line *place_point(struct walk *walk, const struct track *track,
+                                               int64_t ts)
+{
+    struct placed_line *first = walk->lines.count ? walk->lines.items : add_line(walk, track);
+    end_spans(walk, first, ts);
+    return &first->line;
 }
 
 static const struct timeline_line *place_span(struct walk *walk, const struct track *track,
@@ -104,7 +145,7 @@ static const struct timeline_line *place_span(struct walk *walk, const struct tr
         size_t index = i < LINES_TRIED
                            ? i
                            : LINES_TRIED + walk->next_tried++ % (walk->lines.count - LINES_TRIED);
-        if (fits(&walk->lines.items[index], span, may_nest))
+        if (fits(walk, &walk->lines.items[index], span, may_nest))
             placed = &walk->lines.items[index];
     }
     placed = placed ? placed : add_line(walk, track);
@@ -122,6 +163,7 @@ static bool walk_group(struct walk *walk, const struct track *track, const struc
     for (const struct merge_source *source; goes_on && (source = merge_next(&merge));) {
         struct timeline_event event = {
             .track = &walk->store->catalog.tracks.items[source->cursor.series->track],
+            .pid = walk->pids[track->id],
             .shape = source->cursor.series->shape,
             .row = source->row,
             .args = cursor_args(&source->cursor, source->row),
@@ -129,12 +171,14 @@ static bool walk_group(struct walk *walk, const struct track *track, const struc
         if (event.shape == SHAPE_SPAN)
             event.line = place_span(walk, track, event.row);
         else if (event.shape != SHAPE_COUNTER)
-            event.line = &(walk->lines.count ? walk->lines.items : add_line(walk, track))->line;
+            event.line = place_point(walk, track, event.row->ts);
         goes_on = walk->visitor->event(walk->visitor, &event);
     }
     merge_free(&merge);
-    vec_each (placed, &walk->lines)
+    vec_each (placed, &walk->lines) {
+        end_spans(walk, placed, INT64_MAX);
         vec_free(&placed->open_ends);
+    }
     walk->lines.count = 0;
     return goes_on;
 }
@@ -148,17 +192,18 @@ void timeline_walk(struct store *store, struct timeline_visitor *visitor)
             series_holds_events(store, series))
             *vec_push(&groups[group_of(catalog, series)].series) = series;
 
-    struct walk walk = {.store = store, .visitor = visitor};
+    struct walk walk = {.store = store, .visitor = visitor, .pids = assign_pids(catalog)};
     bool goes_on = true;
     for (size_t id = 1; id < catalog->tracks.count; id++) {
         const struct track *track = &catalog->tracks.items[id];
-        if (!track->parent)
-            visitor->process(visitor, timeline_pid(catalog, track), track->name);
+        if (!track->parent && visitor->process)
+            visitor->process(visitor, walk.pids[id], track->name);
         if (goes_on && groups[id].series.count)
             goes_on = walk_group(&walk, track, &groups[id]);
         vec_free(&groups[id].series);
     }
     vec_free(&walk.lines);
+    free(walk.pids);
     free(groups);
 }
 

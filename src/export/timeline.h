@@ -1,7 +1,8 @@
 /* Lays a report out for viewers that know only processes and threads, on which slices must nest.
  *
  * Each thread and each stream becomes a line that takes all the spans beneath it. A span that
- * would overlap another without nesting goes to a further line of the same name. */
+ * would overlap another without nesting goes to a further line of the same name.
+ * Of processes that share a pid, as after an exec, all but the first get a made-up one. */
 #pragma once
 
 #include "model/report.h"
@@ -15,20 +16,29 @@ struct timeline_line {
 struct timeline_event {
     const struct timeline_line *line; /* NULL for a counter */
     const struct track *track;
+    int64_t pid;
     enum shape shape;
     const struct row *row;
     const struct arg *args;
 };
 
+/* All but `event` may be NULL. */
 struct timeline_visitor {
     void (*process)(struct timeline_visitor *, int64_t pid, const char *name);
     void (*line)(struct timeline_visitor *, const struct timeline_line *line, const char *name);
     /* In order of start within a line. False asks for no more. */
     bool (*event)(struct timeline_visitor *, const struct timeline_event *event);
+    /* The line's innermost span ends: after the events within it, before the next. */
+    void (*end)(struct timeline_visitor *, const struct timeline_line *line, int64_t ts);
+    size_t depth_limit; /* spans nested deeper go to a further line; 0 for no limit */
 };
 
 void timeline_walk(struct store *store, struct timeline_visitor *visitor);
+/* Searches the tracks; within a walk, an event's `pid` is quicker. */
 int64_t timeline_pid(const struct catalog *catalog, const struct track *track);
+/* A device's row is named by its way down from the device. */
+void timeline_add_name(struct buffer *name, const struct catalog *catalog,
+                       const struct track *track);
 
 /* The links at one event, in both directions. */
 struct link_walk {
