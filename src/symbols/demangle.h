@@ -1,0 +1,17 @@
+/* C++ names, through the demangler of the machine's libstdc++, which is loaded on first use. */
+#pragma once
+
+#include "base/interner.h"
+
+/* A zeroed demangler is ready. */
+struct demangler {
+    char *(*function)(const char *name, char *buffer, size_t *size, int *status);
+    bool is_unavailable; /* a name needed it, and there is no such library */
+    struct interner seen;
+    VEC(char *) results; /* by name seen; NULL if it is not a mangled name after all */
+    size_t result_bytes;
+};
+
+/* The readable name, which lasts until the next call; or `name` itself if there is none. */
+const char *demangle(struct demangler *demangler, const char *name);
+void demangler_free(struct demangler *demangler);
