@@ -54,6 +54,9 @@ int file_create_beside(const char *path, char **name)
     *name = xformat("%.*s.tutti-%x-%llx", folder_size, path, (unsigned)getpid(),
                     (unsigned long long)clock_ns(CLOCK_REALTIME));
     int fd = open(*name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat replaced;
+    if (fd >= 0 && stat(path, &replaced) == 0 && S_ISREG(replaced.st_mode))
+        fchmod(fd, replaced.st_mode & 0777);
     if (fd < 0) {
         int cause = errno;
         replace_string(name, NULL);

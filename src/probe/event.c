@@ -37,7 +37,16 @@ static size_t arg_text_length(const struct probe_arg *arg)
     return arg->type == WIRE_TEXT ? kept_length(text_of(arg->text), ARG_TEXT_LIMIT) : 0;
 }
 
-bool record_write_undeclared(struct writer *writer, const struct record *record, bool essential)
+static enum record_rank rank_of(enum wire_type type)
+{
+    if (type == WIRE_END)
+        return RANK_ESSENTIAL;
+    bool closes = type == WIRE_STOP || type == WIRE_COMPLETE || type == WIRE_THREAD_BEGIN ||
+                  type == WIRE_THREAD_END;
+    return closes ? RANK_CLOSING : RANK_ORDINARY;
+}
+
+bool record_write_undeclared(struct writer *writer, const struct record *record)
 {
     size_t name_length = record->name.bytes ? kept_length(record->name, WIRE_TEXT_LIMIT) : 0;
     size_t name_units = record->name.bytes ? wire_text_units(name_length) : 0;
@@ -47,7 +56,7 @@ bool record_write_undeclared(struct writer *writer, const struct record *record,
         if (record->args[i].type == WIRE_TEXT)
             units += wire_text_units(arg_text_length(&record->args[i]));
 
-    struct wire_head *head = ring_reserve(&writer->ring, units * WIRE_UNIT, essential);
+    struct wire_head *head = ring_reserve(&writer->ring, units * WIRE_UNIT, rank_of(record->type));
     if (!head)
         return false;
     char *at = (char *)(head + 1);
@@ -90,9 +99,9 @@ static bool record_write(struct writer *writer, const struct record *record)
             .name = text_of(channel_domain(record->channel)),
             BODY(source),
         };
-        state->declared = record_write_undeclared(writer, &declaration, false);
+        state->declared = record_write_undeclared(writer, &declaration);
     }
-    return state->declared && record_write_undeclared(writer, record, false);
+    return state->declared && record_write_undeclared(writer, record);
 }
 
 static void write_problem(struct writer *writer, uint16_t channel, enum wire_problem problem,
@@ -154,7 +163,7 @@ void event_report_problem(uint16_t channel, enum wire_problem problem, const cha
 static void hold(struct writer *writer, uint16_t channel, struct text name)
 {
     struct channel_state *state = &writer->channels[channel];
-    struct wire_held *held = ring_held(&writer->ring);
+    struct wire_held *held = writer->ring.held;
     uint32_t count = held->count;
     if (state->held != state->skipped || count >= WIRE_HELD_LIMIT)
         return;
@@ -170,7 +179,7 @@ static void hold(struct writer *writer, uint16_t channel, struct text name)
 
 static void release_held(struct writer *writer, uint16_t channel)
 {
-    struct wire_held *held = ring_held(&writer->ring);
+    struct wire_held *held = writer->ring.held;
     uint32_t count = MIN(held->count, WIRE_HELD_LIMIT), after = count;
     while (after && held->ranges[after - 1].channel != channel)
         after--;
@@ -184,7 +193,7 @@ static void release_held(struct writer *writer, uint16_t channel)
 
 void event_begin_held(struct writer *writer)
 {
-    struct wire_held *held = ring_held(&writer->ring);
+    struct wire_held *held = writer->ring.held;
     bool written = true;
     for (uint32_t i = 0; i < MIN(held->count, WIRE_HELD_LIMIT); i++) {
         struct record record = {
@@ -268,7 +277,7 @@ int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, 
         struct record record = {.type = WIRE_END, .channel = channel, .ticks = probe_ticks()};
         record.args = args;
         record.arg_count = arg_count;
-        bool ended = record_write_undeclared(writer, &record, true);
+        bool ended = record_write_undeclared(writer, &record);
         if (written)
             *written = ended;
         state->depth--;
@@ -307,7 +316,6 @@ void event_stop(uint64_t handle)
     struct wire_value body = {.value = handle};
     if (!is_an_ancestors)
         record_write_undeclared(
-            writer, &(struct record){.type = WIRE_STOP, .ticks = probe_ticks(), BODY(body)},
-            writer->ring.paused);
+            writer, &(struct record){.type = WIRE_STOP, .ticks = probe_ticks(), BODY(body)});
     writer_leave(writer);
 }

@@ -124,6 +124,6 @@ static ALWAYS_INLINE int event_end_plain(uint16_t channel)
     return depth;
 }
 
-/* For writer.c. An essential record may use the room that is kept for the ends of spans. */
-bool record_write_undeclared(struct writer *writer, const struct record *record, bool essential);
+/* For writer.c. */
+bool record_write_undeclared(struct writer *writer, const struct record *record);
 void event_begin_held(struct writer *writer);

@@ -102,7 +102,8 @@ EXPORTED int execveat(int folder, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
     RESTORE_VARIABLES(environment);
-    if (folder == AT_FDCWD || path[0] == '/')
+    const char *volatile given = path; /* libc declares that it is never NULL */
+    if (given && (folder == AT_FDCWD || *given == '/'))
         check_hookable(path);
     return (int)syscall(SYS_execveat, folder, path, arguments, environment, flags);
 }

@@ -1,6 +1,8 @@
 #include "probe/ring.h"
 
 #include <linux/futex.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 enum {
     SLACK = 4 * WIRE_UNIT, /* always left free, for a JUMP and the like */
@@ -12,22 +14,38 @@ enum {
 
 bool ring_create(struct ring *ring, uint32_t index)
 {
-    uint32_t offset = session_reserve(sizeof(struct wire_held) + WIRE_FIRST_RING_SIZE, false);
-    if (!offset)
+    struct reservation first =
+        session_reserve(sizeof(struct wire_held) + WIRE_FIRST_RING_SIZE, false);
+    if (!first.bytes)
         return false;
-    offset += sizeof(struct wire_held);
     *ring = (struct ring){
-        .bytes = (char *)attachment->segment + offset,
+        .bytes = first.bytes + sizeof(struct wire_held),
         .mask = WIRE_FIRST_RING_SIZE - 1,
         .shared = &attachment->segment->rings[index],
+        .segment = attachment->segment,
+        .held = (struct wire_held *)first.bytes,
     };
-    atomic_store(&ring->shared->first_offset, offset);
+    atomic_store(&ring->shared->first_offset, first.offset + (uint32_t)sizeof(struct wire_held));
     return true;
 }
 
-struct wire_held *ring_held(const struct ring *ring)
+static void map_scratch_at(const void *start, size_t size)
 {
-    return (struct wire_held *)((char *)attachment->segment + ring->shared->first_offset) - 1;
+    uintptr_t first = (uintptr_t)start & ~(getauxval(AT_PAGESZ) - 1);
+    syscall(SYS_mmap, first, (uintptr_t)start + size - first, PROT_READ | PROT_WRITE,
+            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+}
+
+void ring_stand_in(const struct ring *ring)
+{
+    map_scratch_at(ring->bytes, ring->mask + 1);
+    map_scratch_at(ring->held, sizeof *ring->held);
+    map_scratch_at(ring->shared, sizeof *ring->shared);
+}
+
+static bool is_the_parents(const struct ring *ring)
+{
+    return ring->segment != attachment->segment;
 }
 
 void ring_set_paused(struct ring *ring, bool paused)
@@ -78,29 +96,32 @@ static void pad_if_needed(struct ring *ring, size_t size)
 static bool grow(struct ring *ring)
 {
     uint64_t size = capacity(ring) * WIRE_RING_GROWTH;
-    uint64_t offset = size <= WIRE_LARGEST_RING_SIZE ? session_reserve(size, true) : 0;
-    if (!offset)
+    if (size > WIRE_LARGEST_RING_SIZE)
         return false;
-    write_head(ring, WIRE_JUMP, offset << 32 | size, WIRE_UNIT);
+    BLOCK_SIGNALS; /* a handler might not return */
+    struct reservation larger = session_reserve(size, true);
+    if (!larger.bytes)
+        return false;
+    write_head(ring, WIRE_JUMP, (uint64_t)larger.offset << 32 | size, WIRE_UNIT);
     ring_publish(ring, WIRE_UNIT);
-    ring->bytes = (char *)attachment->segment + offset;
+    ring->bytes = larger.bytes;
     ring->mask = size - 1;
     ring->first_position = ring->position;
     return true;
 }
 
-static void end_capture(void)
+static void end_capture(const struct ring *ring)
 {
-    atomic_store(&attachment->segment->capture, WIRE_CAPTURE_ENDED);
+    atomic_store(&ring->segment->capture, WIRE_CAPTURE_ENDED);
 }
 
 /* False if nothing tells whether the recorder lives. */
-static bool ring_doorbell(void)
+static bool ring_doorbell(const struct ring *ring)
 {
     int failure = session_send(WIRE_DOORBELL, 0, "");
     bool rang = !failure || failure == EAGAIN;
     if (failure == ECONNREFUSED || (!rang && session_recorder_has_died()))
-        end_capture();
+        end_capture(ring);
     return rang;
 }
 
@@ -112,15 +133,15 @@ static bool has_room(const struct ring *ring, size_t size)
 /* Waits for a good part of the ring, so that one wait is not followed at once by the next. */
 static bool wait_for_room(struct ring *ring)
 {
-    struct wire_segment *segment = attachment->segment;
+    struct wire_segment *segment = ring->segment;
     uint64_t began = probe_ticks();
     uint32_t heartbeat = segment->heartbeat;
     for (int silent = 0; unread_bytes(ring) > capacity(ring) / 4;) {
-        silent = ring_doorbell() || heartbeat != segment->heartbeat ? 0 : silent + 1;
+        silent = ring_doorbell(ring) || heartbeat != segment->heartbeat ? 0 : silent + 1;
         heartbeat = segment->heartbeat;
         if (silent == SILENT_WAITS)
-            end_capture();
-        if (atomic_load(&segment->capture) == WIRE_CAPTURE_ENDED)
+            end_capture(ring);
+        if (atomic_load(&segment->capture) == WIRE_CAPTURE_ENDED || is_the_parents(ring))
             return false;
         atomic_store(&ring->shared->writer_waits, 1);
         atomic_thread_fence(memory_order_seq_cst); /* pairs with the one in wake_writer */
@@ -136,36 +157,43 @@ static bool wait_for_room(struct ring *ring)
     return true;
 }
 
-/* What a ring that drops keeps for the ends of its spans, each of which may need padding. */
-static uint64_t reserved_for_ends(const struct ring *ring)
+/* What a ring that drops keeps free from records of that rank. An end may need padding too. */
+static uint64_t kept_free(const struct ring *ring, enum record_rank rank)
 {
-    return ring->policy == RING_DROPS ? (ring->open_spans + 2) * 4 * WIRE_UNIT : 0;
+    if (ring->policy == RING_WAITS || rank == RANK_ESSENTIAL)
+        return 0;
+    return (ring->open_spans + 2) * 4 * WIRE_UNIT +
+           (rank == RANK_ORDINARY ? capacity(ring) / 8 : 0);
 }
 
-static bool admit(struct ring *ring, size_t size, bool ends_span)
+bool ring_is_crowded(const struct ring *ring)
+{
+    return unread_bytes(ring) + kept_free(ring, RANK_ORDINARY) > capacity(ring) / 2;
+}
+
+static bool admit(struct ring *ring, size_t size, enum record_rank rank)
 {
     if (size > capacity(ring) / 4)
         return false;
     if (ring->policy == RING_WAITS)
         return has_room(ring, size) || wait_for_room(ring);
-    return unread_bytes(ring) + bytes_taken(ring, size) + SLACK +
-               (ends_span ? 0 : reserved_for_ends(ring)) <=
+    return unread_bytes(ring) + bytes_taken(ring, size) + SLACK + kept_free(ring, rank) <=
            capacity(ring);
 }
 
-bool ring_make_room(struct ring *ring, size_t size, bool ends_span)
+bool ring_make_room(struct ring *ring, size_t size, enum record_rank rank)
 {
-    if (ring->paused && !ends_span)
+    if ((ring->paused && rank == RANK_ORDINARY) || is_the_parents(ring))
         return false;
     KEEP_ERRNO;
-    bool was_dropping = ring->limit == 0;
-    while (size > capacity(ring) / 4 && grow(ring))
+    bool was_dropping = ring->dropping;
+    while (!was_dropping && size > capacity(ring) / 4 && grow(ring))
         ;
-    if (unread_bytes(ring) + reserved_for_ends(ring) > capacity(ring) / 2 && !grow(ring) &&
-        !was_dropping)
-        ring_doorbell();
+    if (!was_dropping && ring_is_crowded(ring) && !grow(ring))
+        ring_doorbell(ring);
     ring->limit = 0;
-    if (!admit(ring, size, ends_span)) {
+    ring->dropping = !admit(ring, size, rank);
+    if (ring->dropping) {
         atomic_fetch_add_explicit(&ring->shared->dropped, 1, memory_order_relaxed);
         return false;
     }
@@ -173,10 +201,11 @@ bool ring_make_room(struct ring *ring, size_t size, bool ends_span)
 
     /* Come back within a quarter of the ring, to wake the recorder in time. A ring that drops
      * comes back sooner, since each begin adds to what it must keep free. */
-    uint64_t taken = unread_bytes(ring) + SLACK + reserved_for_ends(ring);
+    uint64_t taken = unread_bytes(ring) + SLACK + kept_free(ring, RANK_ORDINARY);
     uint64_t spare = capacity(ring) - MIN(taken, capacity(ring));
     uint64_t stride = MIN(ring->policy == RING_DROPS ? spare / 5 : spare, capacity(ring) / 4);
     if (!ring->paused)
         ring->limit = ring->position + MIN(stride, bytes_until_wrap(ring));
+    ring->dropping = was_dropping && ring_is_crowded(ring);
     return true;
 }

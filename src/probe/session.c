@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -17,6 +18,16 @@ struct settings settings;
 struct attachment *attachment;
 
 static uint32_t last_epoch;
+static size_t page_size;
+static bool maps_on_demand;
+/* Its first page stays mapped in forks. */
+static struct wire_segment *last_segment;
+
+/* The segment's first unused page, from which mremap can map what follows with no descriptor. */
+struct frontier {
+    char *page;
+    uint32_t offset;
+};
 
 /* For kernels, such as gVisor's, that cannot wipe on fork. */
 static void forget_attachment(void)
@@ -48,6 +59,7 @@ static void read_settings(void)
         return;
     if (syscall(SYS_madvise, attachment, sizeof *attachment, MADV_WIPEONFORK) != 0)
         pthread_atfork(NULL, NULL, forget_attachment);
+    page_size = getauxval(AT_PAGESZ);
     settings.socket = at + 1;
     settings.environment = wire_environment(session, probe, options);
     settings.options = options;
@@ -115,7 +127,7 @@ int session_send(enum wire_message_type type, int detail, const char *text)
 bool session_recorder_has_died(void)
 {
     const struct wire_segment *segment = attachment->segment;
-    if (segment->process_pid != syscall(SYS_getpid))
+    if (!segment || segment->process_pid != syscall(SYS_getpid))
         return false; /* its pid is of another namespace */
     /* Unlike kill, a pidfd also tells of a death that nobody has waited for. */
     struct pollfd recorder = {(int)syscall(SYS_pidfd_open, segment->recorder_pid, 0), POLLIN, 0};
@@ -163,6 +175,34 @@ static void await_recorder(const struct wire_segment *segment)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 
+static size_t whole_pages(size_t size)
+{
+    return (size + page_size - 1) & ~(page_size - 1);
+}
+
+static char *map_again(char *page, size_t size)
+{
+    long address = syscall(SYS_mremap, page, 0, size, MREMAP_MAYMOVE);
+    return address == -1 ? NULL : (char *)address;
+}
+
+/* Keeps only the header mapped, where the system can map the rest later. Unused address space
+ * would count against a limit that the program sets, and mlockall would fill it. */
+static void adopt_segment(struct wire_segment *segment, size_t size, struct frontier *first)
+{
+    first->offset = (uint32_t)whole_pages(sizeof *segment);
+    first->page = (char *)segment + first->offset;
+    char *trial = map_again(first->page, page_size);
+    maps_on_demand = trial;
+    if (trial) {
+        syscall(SYS_munmap, trial, page_size);
+        syscall(SYS_munmap, first->page + page_size, size - first->offset - page_size);
+    }
+    attachment->frontier = first;
+    attachment->segment = last_segment = segment;
+    attachment->segment_size = size;
+}
+
 /* Gives 0, or an errno. */
 static int create_segment(void)
 {
@@ -177,11 +217,10 @@ static int create_segment(void)
     int failure = segment ? 0 : errno;
 
     if (segment) {
-        syscall(SYS_madvise, segment, size, MADV_DONTFORK);
+        syscall(SYS_madvise, (char *)segment + page_size, size - page_size, MADV_DONTFORK);
         syscall(SYS_madvise, segment, size, MADV_DONTDUMP);
         segment->capture = WIRE_CAPTURE_FIRST;
-        segment->heap_used = sizeof *segment;
-        segment->lost = attachment->lost_before;
+
         failure = send_message(&hello, program_invocation_short_name, hello.shm_id < 0 ? fd : -1);
     }
     if (fd >= 0)
@@ -191,8 +230,8 @@ static int create_segment(void)
     } else if (segment) {
         if (hello.shm_id >= 0)
             await_recorder(segment);
-        attachment->segment = segment;
-        attachment->segment_size = size;
+        static struct frontier first;
+        adopt_segment(segment, size, &first);
     }
     return failure;
 }
@@ -208,10 +247,8 @@ bool session_attach(void)
         bool may_pass = failure == EMFILE || failure == ENFILE || failure == ETOOMANYREFS;
         if (!failure)
             atomic_store(&attachment->epoch, ++last_epoch);
-        else if (may_pass)
-            attachment->lost_before++;
-        else
-            session_send(WIRE_UNATTACHED, failure, program_invocation_short_name);
+        else if (may_pass || session_send(WIRE_UNATTACHED, failure, program_invocation_short_name))
+            session_count_loss();
         state = !failure ? DONE : may_pass ? UNSTARTED : REFUSED;
         atomic_store(&attachment->state, state);
         if (state == REFUSED)
@@ -222,14 +259,31 @@ bool session_attach(void)
     return state == DONE;
 }
 
-uint32_t session_reserve(size_t size, bool optional)
+void session_count_loss(void)
+{
+    if (last_segment)
+        last_segment->lost++;
+}
+
+struct reservation session_reserve(size_t size, bool optional)
 {
     size_t limit = attachment->segment_size - (optional ? attachment->segment_size / 4 : 0);
-    _Atomic uint32_t *used = &attachment->segment->heap_used;
-    uint32_t offset = atomic_load(used);
-    do
-        if (offset + size > limit)
-            return 0;
-    while (!atomic_compare_exchange_weak(used, &offset, offset + (uint32_t)size));
-    return offset;
+    const struct frontier *now = atomic_load(&attachment->frontier);
+    struct frontier *next = NULL;
+    size = whole_pages(size);
+    while (now && now->offset + size < limit) {
+        char *bytes = maps_on_demand ? map_again(now->page, size + page_size) : now->page;
+        next = next || !bytes ? next : guest_alloc(sizeof *next);
+        if (bytes && next) {
+            uint32_t offset = now->offset;
+            *next = (struct frontier){bytes + size, offset + (uint32_t)size};
+            if (atomic_compare_exchange_strong(&attachment->frontier, &now, next))
+                return (struct reservation){bytes, offset};
+        }
+        if (bytes && maps_on_demand)
+            syscall(SYS_munmap, bytes, size + page_size);
+        if (!bytes || !next)
+            break;
+    }
+    return (struct reservation){0};
 }

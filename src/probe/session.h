@@ -18,9 +18,9 @@ struct settings {
 struct attachment {
     _Atomic uint32_t epoch; /* unlike that of any ancestor; 0 until attached */
     _Atomic int state;
-    struct wire_segment *segment;
+    struct wire_segment *segment; /* only its header: rings are mapped one by one */
     size_t segment_size;
-    _Atomic uint64_t lost_before; /* while attaching failed */
+    const struct frontier *_Atomic frontier;
     struct writer *_Atomic writers[WIRE_RING_LIMIT]; /* by ring */
 };
 
@@ -49,6 +49,13 @@ int session_send(enum wire_message_type type, int detail, const char *text);
 /* For when the socket is out of reach. False also if there is no telling. */
 bool session_recorder_has_died(void);
 
-/* The offset of that many zeroed bytes in the segment, or 0. An optional request leaves
- * a part of the segment for the threads to come. */
-uint32_t session_reserve(size_t size, bool optional);
+struct reservation {
+    char *bytes; /* NULL if there is no room */
+    uint32_t offset;
+};
+
+/* Zeroed bytes of the segment. An optional request leaves a part of it for the threads to come. */
+struct reservation session_reserve(size_t size, bool optional);
+
+/* Counts an event that has no ring to go to, for this process or else for its nearest ancestor. */
+void session_count_loss(void);

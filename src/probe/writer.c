@@ -1,5 +1,6 @@
 #include "probe/writer.h"
 
+#include <limits.h>
 #include <sys/prctl.h>
 
 #include "probe/event.h"
@@ -21,24 +22,29 @@ static bool write_thread_record(struct writer *writer, enum wire_type type, unsi
     syscall(SYS_prctl, PR_GET_NAME, name, 0, 0, 0);
     struct wire_value tid = {.value = (uint64_t)syscall(SYS_gettid)};
     struct record record = {.type = type, .flags = flags, .name = text_of(name), BODY(tid)};
-    return record_write_undeclared(writer, &record, true);
+    return record_write_undeclared(writer, &record);
 }
 
 static void release_writer(struct writer **slot)
 {
     struct writer *writer = *slot;
     if (is_current(writer) && !writer->busy) {
-        writer->busy = true;
+        writer->busy = (uintptr_t)__builtin_frame_address(0);
         write_thread_record(writer, WIRE_THREAD_END, 0);
         *slot = NULL;
         atomic_store(&writer->claimed, false);
     }
 }
 
-/* Only frees the rings for other threads: no event depends on this running. */
-static void on_thread_exit(void *unused)
+/* Only frees the rings for other threads: no event depends on this running. It waits for the
+ * last rounds of destructors, since the program's own may still end ranges. */
+static void on_thread_exit(void *writer)
 {
-    (void)unused;
+    static GUEST_THREAD_LOCAL int rounds;
+    if (++rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        pthread_setspecific(thread_exit_key, writer);
+        return;
+    }
     KEEP_ERRNO;
     BLOCK_SIGNALS;
     release_writer(&handler_writer);
@@ -67,13 +73,16 @@ static struct writer *create_writer(void)
     return writer;
 }
 
-static struct writer *find_free_writer(void)
+static struct writer *find_free_writer(bool drops)
 {
     uint32_t count = atomic_load(&attachment->segment->ring_count);
     for (uint32_t i = 0; i < MIN(count, WIRE_RING_LIMIT); i++) {
         struct writer *writer = atomic_load(&attachment->writers[i]);
-        if (writer && !writer->claimed && !atomic_exchange(&writer->claimed, true))
+        if (!writer || writer->claimed || atomic_exchange(&writer->claimed, true))
+            continue;
+        if (!drops || !ring_is_crowded(&writer->ring))
             return writer;
+        atomic_store(&writer->claimed, false);
     }
     return create_writer();
 }
@@ -81,7 +90,8 @@ static struct writer *find_free_writer(void)
 /* `before_fork` is the writer that this thread had in the parent process, if any. */
 static struct writer *claim_writer(const struct writer *before_fork, bool in_handler)
 {
-    struct writer *writer = find_free_writer();
+    bool drops = in_handler || (settings.options & WIRE_DROP_WHEN_FULL);
+    struct writer *writer = find_free_writer(drops);
     if (!writer)
         return NULL;
     memset(writer->channels, 0, writer->channels_used * sizeof *writer->channels);
@@ -90,13 +100,13 @@ static struct writer *claim_writer(const struct writer *before_fork, bool in_han
         const struct channel_state *old = &before_fork->channels[i];
         writer->channels[i].inherited = old->inherited + old->depth + old->skipped;
     }
-    bool drops = in_handler || (settings.options & WIRE_DROP_WHEN_FULL);
+
     writer->ring.policy = drops ? RING_DROPS : RING_WAITS;
     writer->ring.open_spans = 0;
     writer->seen_capture = WIRE_CAPTURE_ENDED;
-    writer->busy = false;
+    writer->busy = 0;
     ring_set_paused(&writer->ring, false);
-    ring_held(&writer->ring)->count = 0;
+    writer->ring.held->count = 0;
     if (!write_thread_record(writer, WIRE_THREAD_BEGIN, in_handler ? WIRE_IN_HANDLER : 0)) {
         atomic_store(&writer->claimed, false);
         return NULL;
@@ -106,9 +116,24 @@ static struct writer *claim_writer(const struct writer *before_fork, bool in_han
     return writer;
 }
 
+/* A handler that leaves by longjmp abandons the write that it interrupted. One that is still
+ * running has at least the kernel's signal frame between it and that write, or its own stack. */
+static bool is_in_mid_write(struct writer *writer)
+{
+    enum { SMALLEST_SIGNAL_FRAME = 1024 };
+    if (!is_current(writer) || !writer->busy)
+        return false;
+    stack_t alternate;
+    if ((uintptr_t)&alternate + SMALLEST_SIGNAL_FRAME < writer->busy ||
+        syscall(SYS_sigaltstack, NULL, &alternate) != 0 || (alternate.ss_flags & SS_ONSTACK))
+        return true;
+    writer->busy = 0;
+    return false;
+}
+
 static struct writer **slot_for_caller(void)
 {
-    return is_current(thread_writer) && thread_writer->busy ? &handler_writer : &thread_writer;
+    return is_in_mid_write(thread_writer) ? &handler_writer : &thread_writer;
 }
 
 static NOINLINE struct writer *set_up_writer(void)
@@ -121,7 +146,7 @@ static NOINLINE struct writer *set_up_writer(void)
     if (!is_current(*slot))
         *slot = claim_writer(*slot, slot == &handler_writer);
     if (!*slot)
-        attachment->segment->lost++;
+        session_count_loss();
     return *slot;
 }
 
@@ -130,16 +155,17 @@ struct writer *writer_enter_slowly(void)
     session_load_settings();
     if (!settings.options)
         return NULL;
-    if (atomic_load(&attachment->epoch) && attachment->segment->capture == WIRE_CAPTURE_ENDED)
+    const struct wire_segment *segment = attachment->segment;
+    if (segment && segment->capture == WIRE_CAPTURE_ENDED)
         return NULL;
     struct writer *writer = *slot_for_caller();
     if (!is_current(writer) && !(writer = set_up_writer()))
         return NULL;
-    if (writer->busy) {
-        attachment->segment->lost++; /* a handler within a handler, both in mid-write */
+    if (is_in_mid_write(writer)) {
+        session_count_loss(); /* a handler within a handler, both in mid-write */
         return NULL;
     }
-    writer->busy = true;
+    writer->busy = (uintptr_t)__builtin_frame_address(0);
     atomic_signal_fence(memory_order_seq_cst);
 
     uint32_t capture = atomic_load(writer->capture);
@@ -152,11 +178,23 @@ struct writer *writer_enter_slowly(void)
     return writer;
 }
 
+/* A signal handler may fork in the middle of a write, which the child then goes on with. */
+static void on_fork_in_child(void)
+{
+    KEEP_ERRNO;
+    if (thread_writer)
+        ring_stand_in(&thread_writer->ring);
+    if (handler_writer)
+        ring_stand_in(&handler_writer->ring);
+}
+
 /* Attaches at once, so that every program has its row even if it records nothing. */
 __attribute__((constructor)) static void start_probe(void)
 {
     KEEP_ERRNO;
     BLOCK_SIGNALS;
-    if (session_attach())
-        has_thread_exit_key = pthread_key_create(&thread_exit_key, on_thread_exit) == 0;
+    if (!session_attach())
+        return;
+    has_thread_exit_key = pthread_key_create(&thread_exit_key, on_thread_exit) == 0;
+    pthread_atfork(NULL, NULL, on_fork_in_child);
 }

@@ -16,7 +16,7 @@ struct writer {
     struct ring ring;
     const _Atomic uint32_t *capture;
     uint32_t seen_capture, epoch;
-    volatile bool busy;
+    volatile uintptr_t busy; /* in mid-write: about where the stack pointer was; else 0 */
     _Atomic bool claimed;
     uint32_t channels_used;
     uint64_t last_handle; /* of a started range */
@@ -31,13 +31,13 @@ struct writer *writer_enter_slowly(void);
 static ALWAYS_INLINE struct writer *writer_try_enter(void)
 {
     struct writer *writer = thread_writer;
-    /* The epoch comes first: after a fork, `capture` points at nothing. */
+
     if (UNLIKELY(!writer || writer->busy ||
                  writer->epoch != atomic_load_explicit(&attachment->epoch, memory_order_relaxed) ||
                  writer->seen_capture !=
                      atomic_load_explicit(writer->capture, memory_order_relaxed)))
         return NULL;
-    writer->busy = true;
+    writer->busy = (uintptr_t)__builtin_frame_address(0);
     atomic_signal_fence(memory_order_seq_cst);
     return writer;
 }
@@ -52,5 +52,5 @@ static inline struct writer *writer_enter(void)
 static ALWAYS_INLINE void writer_leave(struct writer *writer)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    writer->busy = false;
+    writer->busy = 0;
 }

@@ -68,10 +68,11 @@ static void add_stall(struct process *process, struct thread *thread, const stru
         .dur = MAX(record->ts - began, 0),
     };
     model_span(model, &stall);
-    model_diagnose(model,
-                   DIAGNOSTIC(NOTE, "probe", "buffer_wait", .count = 1, .track = thread->track,
-                              .timed = true, .ts = stall.ts, .dur = stall.dur),
-                   "a thread waited for the recorder and lost nothing; --on-full drop never waits");
+    model_diagnose(
+        model,
+        DIAGNOSTIC(NOTE, "probe", "buffer_wait", .count = 1, .track = thread->track, .timed = true,
+                   .ts = stall.ts, .dur = stall.dur),
+        "a thread waited for the recorder and lost nothing; --on-full drop drops instead");
 }
 
 static void set_counter(struct process *process, const struct parsed *record)
@@ -114,15 +115,16 @@ static void begin_span(struct process *process, const struct ring_reader *ring,
     nest_add_args(nest, args.items, args.count);
 }
 
-static bool end_span(struct process *process, struct channel *channel, const struct parsed *record)
+static void end_span(struct process *process, struct channel *channel, const struct parsed *record)
 {
-    if (!channel->nest || !channel->nest->open.count)
-        return false;
+    if (!channel->nest || !channel->nest->open.count) {
+        host_report_problem(process, process->track, WIRE_UNBALANCED_POP, record);
+        return;
+    }
     struct parsed_args args;
     parsed_read_args(record, process->recording, &args);
     nest_add_args(channel->nest, args.items, args.count);
     channel->last_ended = nest_end(channel->nest, record->ts, 0);
-    return true;
 }
 
 static void start_range(struct process *process, const struct ring_reader *ring,
@@ -184,7 +186,8 @@ static bool channel_record(struct process *process, struct ring_reader *ring,
         begin_span(process, ring, channel, record);
         return true;
     case WIRE_END:
-        return end_span(process, channel, record);
+        end_span(process, channel, record);
+        return true;
     case WIRE_START:
         start_range(process, ring, channel, record);
         return true;

@@ -109,8 +109,8 @@ static void count_ringless_events(struct process *process)
         model_diagnose(process->recording->model,
                        DIAGNOSTIC(LOSS, "probe", "no_buffer", .track = process->track,
                                   .count = (int64_t)(lost - process->lost)),
-                       "events had no buffer: too many threads, no free descriptor, or signal "
-                       "handlers nested three deep");
+                       "events had no buffer: too many threads, signal handlers nested three deep, "
+                       "or a fork that had no free descriptor or could not reach the recorder");
     process->lost = lost;
 }
 

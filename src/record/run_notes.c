@@ -99,8 +99,8 @@ void note_unhookable(struct model *model, const char *path, enum hook_barrier ba
                         : barrier == BARRIER_PRIVILEGED ? "is setuid or otherwise privileged"
                                                         : "is a 32-bit program";
     model_diagnose(model, DIAGNOSTIC(WARNING, "record", name, .count = 1),
-                   "%s %s and could not be hooked: its ranges and API calls are not recorded", path,
-                   cause);
+                   "%s %s and could not be hooked: its events and its children's may be missing",
+                   path, cause);
 }
 
 struct task {

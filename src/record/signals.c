@@ -114,8 +114,10 @@ bool signals_pass_on(struct signals *signals, pid_t program)
         int number = (int)info.ssi_signo;
         if (number == SIGCHLD)
             continue;
-        if (program && !(reached_whole_group(signals, &info) && getpgid(program) == getpgrp()))
-            kill(program, number);
+        if (program && ((pid_t)info.ssi_pid != program || getppid() > 1) &&
+            !(reached_whole_group(signals, &info) && getpgid(program) == getpgrp()))
+            /* One from the program was meant for its parent, whose place the recorder has taken. */
+            kill((pid_t)info.ssi_pid == program ? getppid() : program, number);
         asks_for_end |=
             number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
     }

@@ -24,6 +24,7 @@ enum wire_option {
 struct wire_variable {
     const char *name, *value;
     const char *separators; /* if set, the value joins the user's own list, at its end */
+    bool is_read_late; /* by a library, rather than as the program starts */
 };
 
 struct wire_environment {
@@ -46,10 +47,12 @@ static inline struct wire_environment wire_environment(const char *session, cons
         .count = 4,
     };
     if (options & WIRE_TRACES(WIRE_SOURCE_NVTX))
-        wanted.variables[wanted.count++] = (struct wire_variable){WIRE_NVTX_VARIABLE, probe, NULL};
+        wanted.variables[wanted.count++] =
+            (struct wire_variable){WIRE_NVTX_VARIABLE, probe, NULL, true};
     /* Last, because ocl-icd cuts this variable at its first colon, and children inherit that. */
     if (options & WIRE_TRACES(WIRE_SOURCE_OPENCL))
-        wanted.variables[wanted.count++] = (struct wire_variable){"OPENCL_LAYERS", probe, ":"};
+        wanted.variables[wanted.count++] =
+            (struct wire_variable){"OPENCL_LAYERS", probe, ":", true};
     return wanted;
 }
 

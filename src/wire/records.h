@@ -64,7 +64,7 @@ enum wire_source { WIRE_SOURCE_NVTX, WIRE_SOURCE_OPENCL, WIRE_SOURCE_COUNT };
 /* clang-format off */
 #define WIRE_KEYS(X) \
     X(color) X(waits_for) X(category) X(category_name) X(payload) X(result) X(correlation) \
-    X(bytes) X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) \
+    X(bytes) X(access) X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) \
     X(grid_x) X(grid_y) X(grid_z)
 /* clang-format on */
 

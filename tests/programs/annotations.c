@@ -2,9 +2,12 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <tutti.h>
 #include <unistd.h>
@@ -175,6 +178,122 @@ CASE(errno_and_descriptors)
     MUST(dup(0) < 0 && dup(3) < 0);
 }
 
-MAIN(LISTED(basics), LISTED(timed), LISTED(names), LISTED(lengths), LISTED(unbalanced),
-     LISTED(deep), LISTED(distinct), LISTED(threads), LISTED(handlers),
-     LISTED(errno_and_descriptors))
+static void start_timer(void (*handler)(int))
+{
+    range("first");
+    signal(SIGALRM, handler);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
+}
+
+static volatile sig_atomic_t is_child;
+
+static void fork_on_timer(int number)
+{
+    (void)number;
+    if (handled < 30 && ++handled)
+        is_child = fork() == 0;
+}
+
+CASE(fork_in_handler)
+{
+    start_timer(fork_on_timer);
+    while (handled < 30 && !is_child)
+        range("busy");
+    if (is_child) {
+        range("child");
+        _exit(0);
+    }
+    signal(SIGALRM, SIG_IGN);
+    for (int status; wait(&status) > 0;)
+        MUST(status == 0);
+}
+
+static sigjmp_buf escape;
+
+static void jump_on_timer(int number)
+{
+    (void)number;
+    handled++;
+    siglongjmp(escape, 1); /* NOLINT(bugprone-signal-handler) */
+}
+
+CASE(jump_from_handler)
+{
+    if (!sigsetjmp(escape, 1))
+        start_timer(jump_on_timer);
+    while (handled < 30)
+        range("busy");
+    signal(SIGALRM, SIG_IGN);
+    for (int i = 0; i < 1000; i++)
+        range("later");
+}
+
+static void pop_at_exit(void *unused)
+{
+    (void)unused;
+    tutti_range_pop();
+}
+
+static void *push_until_exit(void *key)
+{
+    tutti_range_push("whole thread");
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
+CASE(thread_destructor)
+{
+    pthread_key_t key;
+    pthread_t thread;
+    pthread_key_create(&key, pop_at_exit);
+    MUST(pthread_create(&thread, NULL, push_until_exit, &key) == 0 &&
+         pthread_join(thread, NULL) == 0);
+}
+
+CASE(lowered_address_space)
+{
+    MUST(setrlimit(RLIMIT_AS, &(struct rlimit){64 << 20, 64 << 20}) == 0);
+    MUST(mmap(NULL, 16 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    for (int i = 0; i < 500000; i++)
+        range("kept");
+}
+
+CASE(fork_without_descriptors)
+{
+    MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3}) == 0);
+    if (fork() == 0) {
+        for (int i = 0; i < 100; i++)
+            tutti_mark("lost");
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static void *many_ranges(void *unused)
+{
+    uint64_t whole = tutti_range_start("whole");
+    for (int i = 0; i < 3000; i++)
+        range("churn");
+    tutti_range_end(whole);
+    return unused;
+}
+
+/* With the recorder stopped, so that every buffer fills up. */
+CASE(churn)
+{
+    pthread_t thread;
+    kill(getppid(), SIGSTOP);
+    for (int i = 0; i < 300; i++)
+        MUST(pthread_create(&thread, NULL, many_ranges, NULL) == 0 &&
+             pthread_join(thread, NULL) == 0);
+    uint64_t around = tutti_range_start("around");
+    for (int i = 0; i < 100; i++)
+        many_ranges(NULL);
+    tutti_range_end(around);
+    kill(getppid(), SIGCONT);
+}
+
+MAIN(LISTED(fork_in_handler), LISTED(jump_from_handler), LISTED(thread_destructor),
+     LISTED(lowered_address_space), LISTED(fork_without_descriptors), LISTED(churn), LISTED(basics),
+     LISTED(timed), LISTED(names), LISTED(lengths), LISTED(unbalanced), LISTED(deep),
+     LISTED(distinct), LISTED(threads), LISTED(handlers), LISTED(errno_and_descriptors))

@@ -99,6 +99,34 @@ def test_signal_handlers_may_interrupt_a_write():
     assert report.value("SELECT sum(unfinished) FROM spans") == 0
 
 
+def test_a_handler_may_fork_in_the_middle_of_a_write():
+    assert record("fork_in_handler").counts()["child"] == 30
+
+
+def test_a_handler_may_jump_out_of_a_write():
+    assert record("jump_from_handler").counts()["later"] == 1000
+
+
+def test_a_threads_destructor_may_end_a_range():
+    report = record("thread_destructor")
+    assert (report.counts(), report.diagnostics()) == ({"whole thread": 1}, {})
+
+
+def test_a_program_may_lower_its_address_space():
+    assert record("lowered_address_space").counts() == {"kept": 500_000}
+
+
+def test_a_fork_without_descriptors_has_its_losses_counted():
+    assert record("fork_without_descriptors").diagnostics() == {"no_buffer": 100}
+
+
+def test_dropping_accounts_for_every_range_and_ends_those_that_it_keeps():
+    report = profile("--on-full", "drop", built("annotations"), "churn")
+    lost = report.diagnostics()
+    assert list(lost) == ["dropped"]
+    assert sum(report.counts().values()) + lost["dropped"] == 400 * 3001 + 1
+
+
 def test_errno_is_kept_and_no_descriptor_is_needed():
     assert record("errno_and_descriptors").counts() == {"kept": 1_000_000}
 
@@ -134,7 +162,11 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
     imported = set(re.findall(r"\*UND\*.* (\w+)$", listing, re.M))
     assert not imported & {"malloc", "calloc", "pthread_create", "pthread_mutex_lock", "exit"}
     exported = set(re.findall(r" \.(?:text|data|bss).* (\w+)$", listing, re.M))
-    hooks = {name for name in exported if re.match("f?exec|posix_spawn|system$|popen$", name)}
+    hooks = {
+        name
+        for name in exported
+        if re.match("f?exec|posix_spawn|system$|popen$|(secure_)?getenv$", name)
+    }
     assert exported - hooks == {
         "InitializeInjectionNvtx2",
         "clGetLayerInfo",

@@ -130,16 +130,17 @@ def test_copies_fills_and_maps():
         ("memcpy", "memcpy Device-to-Host", "Device-to-Host (pageable)", 200),
         ("memcpy", "memcpy Device-to-Device", "Device-to-Device", 300),
         ("memset", "memset", "Memset", 400),
-        ("memcpy", "map", "Device-to-Host (pinned)", 5000),
+        ("memcpy", "map", "Maps (pinned)", 5000),
         ("memcpy", "memcpy Host-to-Device", "Host-to-Device (pinned)", 600),
         ("memcpy", "memcpy Device-to-Host", "Device-to-Host (pinned)", 700),
-        ("memcpy", "unmap", "Host-to-Device (pinned)", 5000),
+        ("memcpy", "unmap", "Maps (pinned)", 5000),
         ("memcpy", "memcpy Device-to-Host", "Device-to-Host (pageable)", 800),
         ("memcpy", "memcpy Host-to-Device", "Host-to-Device (pageable)", 1024),
         ("memset", "memset", "Memset", 2048),
         ("memcpy", "memcpy Device-to-Device", "Device-to-Device", 4096),
         ("memcpy", "memcpy Host-to-Device", "Host-to-Device (pageable)", 900),
     ]
+    assert report.args("spans", "map")["access"] == "write"
     operations = {row["Operation"]: row["Count"] for row in report.stats("gpu_mem_time_sum")}
     assert operations["[OpenCL memcpy Host-to-Device]"] == 4
     assert ("memcpy Host-to-Device", "clEnqueueWriteBuffer") in report.links("sync")
@@ -231,6 +232,11 @@ def test_the_users_layer_stays_in_force_in_grandchildren():
     report = profile("/usr/bin/python3", "-c", script, env=SKEW)
     assert int(report.stdout.split()[0]) > report.meta("origin_monotonic_raw") + HOUR
     assert report.counts("kernel") == {"a": 50}
+
+
+def test_a_program_that_clears_its_environment_is_still_traced():
+    script = "import os; os.environ.clear(); import pyopencl; pyopencl.get_platforms()"
+    assert "clGetPlatformIDs" in profile("/usr/bin/python3", "-c", script).counts("api")
 
 
 def test_the_example_and_its_cure_compute_the_same():

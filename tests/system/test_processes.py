@@ -129,6 +129,13 @@ def test_a_signal_arrives_once(send):
         assert program.finish().column("SELECT name FROM instants") == ["SIGINT"]
 
 
+def test_a_signal_for_the_programs_parent_goes_to_ours():
+    inner = "kill -USR1 $PPID; while [ ! -e got ]; do sleep 0.02; done"
+    script = f"trap 'touch got' USR1; \"$0\" profile -o r sh -c '{inner}' & wait $!; wait $!"
+    run("sh", "-c", script, TUTTI)
+    assert Report().meta("exit_status") == 0
+
+
 def test_ctrl_c_in_a_terminal():
     pid, terminal = pty.fork()
     if pid == 0:

@@ -131,6 +131,15 @@ DESCRIBE(fill_buffer, set_fill(command, OBJECT(1), call->arguments[5]))
 DESCRIBE(fill_image, set_fill(command, OBJECT(1), image_bytes(call, 1, 4)))
 DESCRIBE(svm_fill, set_fill(command, ADDRESS(1), call->arguments[4]))
 
+static void add_access(struct command *command, cl_map_flags flags)
+{
+    const char *access = flags & CL_MAP_WRITE_INVALIDATE_REGION ? "overwrite"
+                         : !(flags & CL_MAP_WRITE)              ? "read"
+                         : flags & CL_MAP_READ                  ? "read-write"
+                                                                : "write";
+    command->args[command->arg_count++] = (struct probe_arg){WIRE_KEY_access, WIRE_TEXT, 0, access};
+}
+
 /* By convention a buffer with CL_MEM_ALLOC_HOST_PTR is pinned, and mapped for copies to use. */
 static void set_map(const struct call *call, struct command *command, size_t bytes)
 {
@@ -140,6 +149,7 @@ static void set_map(const struct call *call, struct command *command, size_t byt
         flags & CL_MEM_ALLOC_HOST_PTR ? WIRE_MEMORY_PINNED : WIRE_MEMORY_PAGEABLE;
     write_region(call->result, bytes, memory);
     set_copy(command, OBJECT(1), (struct place){call->result, memory}, bytes);
+    add_access(command, call->arguments[3]);
     command->name = "map";
 }
 
@@ -157,12 +167,17 @@ void describe_unmap(const struct call *call, struct command *command)
 void describe_svm_map(const struct call *call, struct command *command)
 {
     set_copy(command, ADDRESS(3), (struct place){0, WIRE_MEMORY_PINNED}, call->arguments[4]);
+    write_region(call->arguments[3], call->arguments[4], WIRE_MEMORY_MANAGED);
+    add_access(command, call->arguments[2]);
     command->name = "map";
 }
 
 void describe_svm_unmap(const struct call *call, struct command *command)
 {
-    set_route(command, WIRE_WORK_COPY, (struct place){0, WIRE_MEMORY_PINNED}, ADDRESS(1));
+    set_route(command, WIRE_WORK_COPY, (struct place){call->arguments[1], WIRE_MEMORY_PINNED},
+              ADDRESS(1));
+    command->launch.flags |= WIRE_REGION_SIZED;
+    command->unmapped = call->arguments[1];
     command->name = "unmap";
 }
 

@@ -2,7 +2,7 @@
 
 #include "probe/opencl/queue.h"
 
-enum { WATCHED_LIMIT = 4096, BLOCKED_QUEUE_LIMIT = 8 };
+enum { WATCHED_LIMIT = 4096, BLOCKED_QUEUE_LIMIT = 8, UNORDERED_PATIENCE = 64 };
 
 #define SLOT_FREE 0
 #define SLOT_TAKEN UINT64_MAX
@@ -93,10 +93,11 @@ void watch_command(uint64_t correlation, cl_command_queue queue, cl_event event)
     below.clReleaseEvent(event);
 }
 
-/* In-order queues with a command still to run: none after it needs asking. */
+/* Queues with a command still to run, so that none after it is asked. In an out-of-order queue it
+ * takes many such, after which the rest are left to their callbacks. */
 struct blocked_queues {
     cl_command_queue queues[BLOCKED_QUEUE_LIMIT];
-    size_t count;
+    size_t count, unfinished;
 };
 
 /* True if the command no longer needs watching. */
@@ -121,7 +122,8 @@ static bool collect(uint64_t correlation, struct blocked_queues *blocked)
         return true;
     }
     const struct known_object *known = known_object(slot->queue);
-    if (known && known->in_order && blocked->count < BLOCKED_QUEUE_LIMIT)
+    if (((known && known->in_order) || ++blocked->unfinished > UNORDERED_PATIENCE) &&
+        blocked->count < BLOCKED_QUEUE_LIMIT)
         blocked->queues[blocked->count++] = slot->queue;
     atomic_store(&slot->correlation, correlation);
     return false;
