@@ -62,10 +62,9 @@ static void write_line(struct timeline_visitor *visitor, const struct timeline_l
     write_name((struct exporter *)visitor, "thread_name", line->pid, line->tid, name);
 }
 
-static void add_arg_key(struct buffer *out, bool *has_args, const char *key)
+static void add_arg_key(struct buffer *out, const char *key)
 {
-    buffer_add_text(out, *has_args ? "," : ",\"args\":{");
-    *has_args = true;
+    buffer_add_char(out, ',');
     text_add_json(out, key);
     buffer_add_char(out, ':');
 }
@@ -73,10 +72,15 @@ static void add_arg_key(struct buffer *out, bool *has_args, const char *key)
 static void add_args(struct exporter *exporter, const struct timeline_event *event)
 {
     struct buffer *out = exporter->out;
-    bool has_args = false;
+    const struct track *track = event->track;
+    buffer_add_text(out, ",\"args\":{\"source\":");
+    text_add_json(out, store_label(exporter->store, event->row->label).source);
+    if (track->stream != NO_VALUE && (track->flags & TRACK_ROLLS_UP))
+        buffer_format(out, ",\"device\":%" PRId64 ",\"context\":%" PRId64 ",\"stream\":%" PRId64,
+                      track->device, track->context, track->stream);
     struct named_arg arg;
     for (size_t i = 0; event_arg(exporter->store, event->row, event->args, i, &arg); i++) {
-        add_arg_key(out, &has_args, arg.key);
+        add_arg_key(out, arg.key);
         if (arg.type == ARG_TEXT)
             text_add_json(out, arg.text ? arg.text : "");
         else if (arg.type == ARG_REAL)
@@ -89,14 +93,14 @@ static void add_args(struct exporter *exporter, const struct timeline_event *eve
     static const struct {
         unsigned flag;
         const char *key;
-    } flags[] = {{ROW_UNFINISHED, "unfinished"}, {ROW_CLIPPED, "clipped"}};
+    } flags[] = {
+        {ROW_UNFINISHED, "unfinished"}, {ROW_CLIPPED, "clipped"}, {ROW_DETACHED, "detached"}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (event->row->flags & flags[i].flag) {
-            add_arg_key(out, &has_args, flags[i].key);
+            add_arg_key(out, flags[i].key);
             buffer_add_text(out, "true");
         }
-    if (has_args)
-        buffer_add_char(out, '}');
+    buffer_add_char(out, '}');
 }
 
 /* A flow binds to the slice around its time, so one at a span's very end moves just inside. */
@@ -159,7 +163,9 @@ static void write_sample(struct exporter *exporter, const struct timeline_event 
         buffer_format(exporter->out, ",\"sf\":%u", row->stack);
     buffer_add_text(exporter->out, ",\"args\":{\"weight\":");
     output_json_real(exporter->out, row->number);
-    buffer_add_text(exporter->out, "}}");
+    buffer_add_text(exporter->out, ",\"unit\":");
+    text_add_json(exporter->out, store_label(exporter->store, row->label).name);
+    buffer_add_text(exporter->out, row->flags & ROW_UNTIMED ? ",\"untimed\":true}}" : "}}");
 }
 
 static bool write_event(struct timeline_visitor *visitor, const struct timeline_event *event)

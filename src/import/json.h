@@ -7,6 +7,7 @@
 #include "import/importer.h"
 
 #define JSON_DEPTH_LIMIT 256
+#define JSON_VALUE_LIMIT 4000000 /* in what is read at once */
 
 enum json_type {
     JSON_NULL,
@@ -32,7 +33,7 @@ struct json_parser {
     struct importer *importer;
     VEC(struct json_value) values;
     VEC(char) open; /* the brackets that were entered */
-    bool after_value;
+    bool after_value, is_in_damage, told_of_cut;
     struct buffer key; /* of the member that json_next has reached */
     bool failed; /* with importer->error */
     bool ended; /* the input did, perhaps early */

@@ -88,15 +88,21 @@ static void show_child(struct model *model, struct device_node *node, bool is_st
     }
 }
 
-static uint32_t show_stream(struct stream *stream)
+uint32_t device_track(struct device *device)
 {
-    struct device *device = stream->device;
     if (!device->node.track) {
         struct track track =
             model_child_of(device->model, device->process, device->node.kind, device->node.name);
         track.device = device->node.number;
         device->node.track = model_put_track(device->model, track);
     }
+    return device->node.track;
+}
+
+static uint32_t show_stream(struct stream *stream)
+{
+    struct device *device = stream->device;
+    device_track(device);
     if (!stream->node.parent->track)
         show_child(device->model, stream->node.parent, false);
     if (!stream->node.track)
@@ -169,7 +175,9 @@ static void place_copy(struct stream *stream, uint32_t memory_row, const struct 
 
     bool pageable = type->from == MEMORY_PAGEABLE || type->to == MEMORY_PAGEABLE;
     bool pinned = type->from == MEMORY_PINNED || type->to == MEMORY_PINNED;
-    snprintf(row_name, sizeof row_name, "%s%s", direction,
+    /* A map moves data only if the driver sees a need, so it has rows of its own. */
+    bool is_mapping = strcmp(out->name, "map") == 0 || strcmp(out->name, "unmap") == 0;
+    snprintf(row_name, sizeof row_name, "%s%s", is_mapping ? "Maps" : direction,
              pageable ? " (pageable)"
              : pinned ? " (pinned)"
                       : "");
@@ -234,7 +242,7 @@ struct event_ref stream_add_work(struct stream *stream, const struct work_type *
     struct placement placement;
     place(stream, type, &placement);
 
-    struct arg args[64];
+    struct arg args[1100];
     size_t given = MIN(event.arg_count, COUNT_OF(args) - placement.arg_count);
     for (size_t i = 0; i < given + placement.arg_count; i++)
         args[i] = i < given ? event.args[i] : placement.args[i - given];
