@@ -1,9 +1,6 @@
 #include "import/formats.h"
 
 /* A format whose importer is not linked in is passed over. */
-#pragma weak sqlite_format
-#pragma weak nsys_rep_format
-#pragma weak chrome_json_format
 #pragma weak rocprof_csv_format
 #pragma weak perf_script_format
 #pragma weak folded_format

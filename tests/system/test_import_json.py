@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import hashlib
+import itertools
 import json
 import math
 import os
@@ -65,6 +66,7 @@ def zstd(data):
         (gzip.compress(TWO[:30].encode()) + gzip.compress(TWO[30:].encode()), {}),
         (gzip.compress(TWO.encode())[:-6], {"input_cut_short": 1}),
     ],
+    ids=itertools.count(),
 )
 def test_a_file_as_people_have_it_reads_like_a_clean_one(content, repairs):
     report = load(content)
@@ -321,7 +323,7 @@ def test_a_recording_survives_export_and_import(words):
         (bytes(range(256)), "binary data in no format"),
         (b"\x1f\x8b\x08junk", "packing is damaged"),
     ],
-    ids=range(11),
+    ids=itertools.count(),
 )
 def test_what_cannot_be_read_is_refused_by_name(content, cause):
     load(content)

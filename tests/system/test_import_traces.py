@@ -127,7 +127,7 @@ def test_v8_and_hermes_samples():
     path = public_trace("speedscope/Chrome/69/simple.json")
     chunks = [
         e["args"]["data"]
-        for e in json.loads(path.read_text())["traceEvents"]
+        for e in json.loads(path.read_text())
         if e["name"] == "ProfileChunk"
     ]
     profiles = [chunk.get("cpuProfile", {}) for chunk in chunks]
