@@ -1,10 +1,12 @@
 /* The device rows as the timeline shows them, from the summary trees alone. */
 #include <inttypes.h>
 
+#include "analysis/names.h"
 #include "analysis/reports.h"
 
 struct row_total {
     const struct track *track;
+    const char *name;
     struct summary work;
     VEC(struct row_total *) children; /* as shown: those of a folded row take its place */
 };
@@ -65,7 +67,7 @@ static void write_device(struct row_total *device, struct table_sink *sink)
     while (waiting.count) {
         struct visit visit = waiting.items[--waiting.count];
         struct row_total *row = visit.row;
-        char *name = visit.depth ? xformat("%*s%s", 2 * visit.depth, "", row->track->name)
+        char *name = visit.depth ? xformat("%*s%s", 2 * visit.depth, "", row->name)
                                  : xformat("Device %" PRId64 " of pid %" PRId64 ": %s",
                                            row->track->device, row->track->pid, row->track->name);
 
@@ -81,13 +83,31 @@ static void write_device(struct row_total *device, struct table_sink *sink)
     vec_free(&waiting);
 }
 
-static void write_devices(struct store *store, struct filter window, struct table_sink *sink)
+/* A kernel has a row in each stream that ran it, and the same name in all of them. */
+static void shorten_kernel_rows(struct row_total *totals, size_t count, struct kernel_names *names)
+{
+    for (struct row_total *row = totals; row < totals + count; row++)
+        if (row->work.count && strcmp(row->track->kind, "kernel") == 0)
+            kernel_names_add(names, row->name);
+    kernel_names_shorten(names);
+    for (struct row_total *row = totals; row < totals + count; row++)
+        if (row->work.count && strcmp(row->track->kind, "kernel") == 0)
+            row->name = kernel_names_get(names, row->name);
+}
+
+static void write_devices(struct store *store, const struct analysis_input *input,
+                          struct table_sink *sink)
 {
     size_t count = store->catalog.tracks.count;
     struct row_total *totals = xcalloc(count, sizeof *totals);
-    for (size_t id = 0; id < count; id++)
+    for (size_t id = 0; id < count; id++) {
         totals[id].track = &store->catalog.tracks.items[id];
-    add_up(totals, store, window);
+        totals[id].name = totals[id].track->name;
+    }
+    add_up(totals, store, input->window);
+    struct kernel_names names = {0};
+    if (input->short_names)
+        shorten_kernel_rows(totals, count, &names);
 
     for (struct row_total *row = totals + 1; row < totals + count; row++) {
         struct row_total *parent = &totals[row->track->parent];
@@ -103,19 +123,20 @@ static void write_devices(struct store *store, struct filter window, struct tabl
             write_device(row, sink);
     for (struct row_total *row = totals; row < totals + count; row++)
         vec_free(&row->children);
+    kernel_names_free(&names);
     free(totals);
 }
 
 void report_gpu_tree(const struct analysis_input *input, struct table_sink *sink)
 {
     static const struct column columns[] = {
-        {"Time (%)", COLUMN_PERCENT, 0},
-        {"Total Time (ns)", COLUMN_NS, 0},
-        {"Count", COLUMN_COUNT, 0},
-        {"Row", COLUMN_TEXT, 0},
+        {"Time (%)", COLUMN_PERCENT, 0, "share of the parent row's time"},
+        {"Total Time (ns)", COLUMN_NS, 0, "sum of the durations in and under the row"},
+        {"Count", COLUMN_COUNT, 0, "how many spans those are"},
+        {"Row", COLUMN_TEXT, 0, "the row's name, indented by its level"},
     };
     sink->begin(sink, columns, COUNT_OF(columns));
     for (size_t i = 0; i < input->store_count; i++)
-        write_devices(input->stores[i], input->window, sink);
+        write_devices(input->stores[i], input, sink);
     sink->end(sink);
 }

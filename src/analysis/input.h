@@ -1,10 +1,30 @@
 #pragma once
 
 #include "model/report.h"
+#include "store/merge.h"
+
+#define MEMORY_KINDS (KIND_BIT(KIND_MEMCPY) | KIND_BIT(KIND_MEMSET))
+#define WORK_KINDS (KIND_BIT(KIND_KERNEL) | MEMORY_KINDS)
+#define DEVICE_KINDS (WORK_KINDS | KIND_BIT(KIND_GRAPH))
 
 /* What an analysis looks at: the events of these reports that pass the filter. */
 struct analysis_input {
     struct store *const *stores;
     size_t store_count;
     struct filter window;
+    const char *device_source; /* if set, calls and device work of other sources are left out */
+    bool short_names; /* see names.h */
+    bool exact_rates; /* instead of Nsight Systems' rounding */
 };
+
+/* True if the series may hold events that are spans of those kinds. */
+static inline bool series_has_spans(const struct store *store, const struct series *series,
+                                    uint64_t kinds)
+{
+    return series->shape == SHAPE_SPAN && (series->kinds & kinds) &&
+           series_holds_events(store, series);
+}
+
+bool input_has_kinds(const struct analysis_input *input, uint64_t kinds);
+/* Starts a merge of the window's spans of those kinds. Other kinds may be among them. */
+void input_merge_spans(const struct analysis_input *input, uint64_t kinds, struct merge *merge);

@@ -1,29 +1,66 @@
 #include "analysis/reports.h"
 
+#define RANGES KIND_BIT(KIND_RANGE)
+#define KERNELS KIND_BIT(KIND_KERNEL)
+
 const struct report_kind report_kinds[] = {
-    {"nvtx_sum", "Annotated ranges", KIND_BIT(KIND_RANGE), true, report_nvtx_sum},
-    {"api_sum", "Device API calls", KIND_BIT(KIND_API), true, report_api_sum},
-    {"gpu_kern_sum", "Kernels", KIND_BIT(KIND_KERNEL), true, report_gpu_kern_sum},
-    {"gpu_mem_time_sum", "Copies and fills, by time", MEMORY_KINDS, true, report_gpu_mem_time_sum},
-    {"gpu_tree", "Device rows, each with its share of its parent", DEVICE_KINDS, false,
-     report_gpu_tree},
+    {"nvtx_sum", "Annotated ranges", RANGES, REPORT_BY_DEFAULT, report_nvtx_sum,
+     "A row for each name and style of range. A range's time includes that of the ranges within "
+     "it."},
+    {"nvtx_pushpop_trace", "Each pushed range", RANGES, 0, report_nvtx_pushpop_trace,
+     "A row for each pushed range, in order of start. Its parent is the latest range of its thread "
+     "that contains it, in any domain."},
+    {"nvtx_gpu_proj_sum", "Ranges, projected onto the device", RANGES, 0, report_nvtx_gpu_proj_sum,
+     "A row for each name and style of range that launched device work, which it does if the whole "
+     "launch call lies within it, on its thread. The projection runs from that work's first start "
+     "to its last end."},
+    {"nvtx_kern_sum", "Kernels, by the ranges that launched them", KERNELS, 0, report_nvtx_kern_sum,
+     "A row for each range, thread and kernel. A kernel counts under every range that its whole "
+     "launch call lies within, and its time counts twice under a range that lies within one of the "
+     "same name."},
+    {"osrt_sum", "Calls to the operating system", KIND_BIT(KIND_OS), REPORT_BY_DEFAULT,
+     report_osrt_sum,
+     "A row for each traced function of the C library, such as poll or read, over all threads."},
+    {"api_sum", "Device API calls", KIND_BIT(KIND_API), REPORT_BY_DEFAULT | REPORT_PER_SOURCE,
+     report_api_sum,
+     "A row for each function of a device API. These are times on the host: a launch may return "
+     "long before its work is done."},
+    {"api_trace", "Each device API call", KIND_BIT(KIND_API), REPORT_PER_SOURCE, report_api_trace,
+     "A row for each call of a device API, in order of start."},
+    {"gpu_sum", "Kernels, copies and fills", WORK_KINDS, REPORT_PER_SOURCE, report_gpu_sum,
+     "The rows of gpu_kern_sum and gpu_mem_time_sum in one table."},
+    {"gpu_trace", "Each kernel, copy and fill", WORK_KINDS, REPORT_PER_SOURCE, report_gpu_trace,
+     "A row for each piece of device work, in order of start."},
+    {"gpu_kern_sum", "Kernels", KERNELS, REPORT_BY_DEFAULT | REPORT_PER_SOURCE, report_gpu_kern_sum,
+     "A row for each kernel, over all devices and streams."},
+    {"gpu_kern_gb_sum", "Kernels, by grid and block", KERNELS, REPORT_PER_SOURCE,
+     report_gpu_kern_gb_sum,
+     "A row for each kernel and each grid and block that it was launched with."},
+    {"gpu_mem_time_sum", "Copies and fills, by time", MEMORY_KINDS,
+     REPORT_BY_DEFAULT | REPORT_PER_SOURCE, report_gpu_mem_time_sum,
+     "A row for each kind of copy, map or fill, with the time that it took on the device."},
+    {"gpu_mem_size_sum", "Copies and fills, by size", MEMORY_KINDS, REPORT_PER_SOURCE,
+     report_gpu_mem_size_sum,
+     "A row for each kind of copy, map or fill, with the bytes that it moved."},
+    {"kern_exec_sum", "Kernels, from launch to end", KERNELS, REPORT_PER_SOURCE,
+     report_kern_exec_sum,
+     "A row for each thread, device, launch function and kernel, by TAvg descending. Kernels "
+     "without a launch call are left out. Long waits mean that the host runs ahead of the device; "
+     "none may mean that the device waits for the host."},
+    {"gpu_tree", "Device rows, each with its share of its parent", DEVICE_KINDS, 0, report_gpu_tree,
+     "A row for each device, and for each row that the timeline has under it."},
 };
 
 const size_t report_kind_count = COUNT_OF(report_kinds);
 
-const struct report_kind *report_kind_named(const char *name)
+const struct report_kind *report_kind_named(const char *name, const char **device_source)
 {
-    for (size_t i = 0; i < report_kind_count; i++)
-        if (strcmp(report_kinds[i].name, name) == 0)
-            return &report_kinds[i];
+    bool is_cuda = strncmp(name, "cuda_", strlen("cuda_")) == 0;
+    *device_source = is_cuda ? "cuda" : NULL;
+    name += is_cuda ? strlen("cuda_") : 0;
+    for (const struct report_kind *kind = report_kinds; kind < report_kinds + report_kind_count;
+         kind++)
+        if (strcmp(kind->name, name) == 0 && (!is_cuda || (kind->flags & REPORT_PER_SOURCE)))
+            return kind;
     return NULL;
-}
-
-bool input_has_kinds(const struct analysis_input *input, uint64_t kinds)
-{
-    for (size_t i = 0; i < input->store_count; i++)
-        series_each (series, store_all_series(input->stores[i]))
-            if (series->shape == SHAPE_SPAN && (series->kinds & kinds))
-                return true;
-    return false;
 }

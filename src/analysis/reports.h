@@ -4,24 +4,32 @@
 #include "analysis/input.h"
 #include "analysis/table.h"
 
+enum report_flag {
+    REPORT_BY_DEFAULT = 1,
+    REPORT_PER_SOURCE = 2, /* it also has a name that begins with "cuda_" */
+};
+
+typedef void report_function(const struct analysis_input *input, struct table_sink *sink);
+
 struct report_kind {
     const char *name, *title;
     uint64_t kinds; /* of the spans that it needs */
-    bool by_default;
-    void (*run)(const struct analysis_input *input, struct table_sink *sink);
+    unsigned flags;
+    report_function *run;
+    const char *help;
 };
 
 extern const struct report_kind report_kinds[];
 extern const size_t report_kind_count;
 
-const struct report_kind *report_kind_named(const char *name);
-bool input_has_kinds(const struct analysis_input *input, uint64_t kinds);
+/* NULL if there is none. `*device_source` is set to the source that the name limits it to, or NULL.
+ */
+const struct report_kind *report_kind_named(const char *name, const char **device_source);
 
-#define MEMORY_KINDS (KIND_BIT(KIND_MEMCPY) | KIND_BIT(KIND_MEMSET))
-#define DEVICE_KINDS (KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_GRAPH) | MEMORY_KINDS)
+#define RANGE_HELP "the range, as domain:name"
+#define STYLE_HELP "PushPop, or StartEnd for a range that is ended by its handle"
 
-void report_nvtx_sum(const struct analysis_input *input, struct table_sink *sink);
-void report_api_sum(const struct analysis_input *input, struct table_sink *sink);
-void report_gpu_kern_sum(const struct analysis_input *input, struct table_sink *sink);
-void report_gpu_mem_time_sum(const struct analysis_input *input, struct table_sink *sink);
-void report_gpu_tree(const struct analysis_input *input, struct table_sink *sink);
+report_function report_nvtx_sum, report_nvtx_pushpop_trace, report_nvtx_gpu_proj_sum,
+    report_nvtx_kern_sum, report_osrt_sum, report_api_sum, report_api_trace, report_gpu_sum,
+    report_gpu_trace, report_gpu_kern_sum, report_gpu_kern_gb_sum, report_gpu_mem_time_sum,
+    report_gpu_mem_size_sum, report_kern_exec_sum, report_gpu_tree;

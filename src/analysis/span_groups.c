@@ -1,110 +1,108 @@
 #include "analysis/span_groups.h"
 
-enum { CACHE_SLOTS = 4096 };
+#include "analysis/span_args.h"
+
+static const char *const size_keys[] = {"bytes"};
+static const char *const dimension_keys[] = {"grid_x",  "grid_y",  "grid_z",
+                                             "block_x", "block_y", "block_z"};
 
 struct grouper {
     struct span_groups *out;
     const struct span_grouping *grouping;
-    struct buffer key;
-    struct {
-        uint64_t identity; /* of the rows that go to `group`; 0 in an empty slot */
-        uint32_t group;
-    } cache[CACHE_SLOTS];
+    struct span_args args;
 };
 
-static NOINLINE uint32_t find_group(struct grouper *grouper, struct store *store,
-                                    const struct row *row)
+static inline struct span_group *group_of_name(struct span_groups *out, struct span_name *name)
 {
-    struct span_groups *out = grouper->out;
-    struct label label = store_label(store, row->label);
-    grouper->key.count = 0;
-    grouper->grouping->add_key(&grouper->key, &label, row);
-    const char *key = buffer_text(&grouper->key);
-
-    size_t limit = grouper->grouping->tally_limit;
-    if (limit && out->groups.count >= limit) {
-        uint32_t known = interner_find(&out->keys, key, grouper->key.count);
-        out->incomplete |= known == INTERNER_ABSENT;
-        return known;
+    if (UNLIKELY(!name->group)) {
+        struct span_group *group = groups_add(&out->groups);
+        group->name = name;
+        name->group = group;
     }
-    uint32_t group = interner_add(&out->keys, key, grouper->key.count, NULL);
-    vec_extend(&out->groups, group + 1);
-    out->groups.items[group].key = out->keys.entries.items[group].bytes;
+    return name->group;
+}
+
+static struct span_group *group_of_dimensions(struct span_groups *out, const struct span_name *name,
+                                              const struct cell *cells)
+{
+    int64_t key[COUNT_OF(dimension_keys) + 1] = {[COUNT_OF(dimension_keys)] = (intptr_t)name};
+    for (size_t i = 0; i < COUNT_OF(dimension_keys); i++)
+        key[i] = cells[i].type == CELL_INT ? cells[i].integer : i % 3 ? 1 : NO_VALUE;
+    struct span_group *group = groups_find(&out->groups, key, sizeof key);
+    if (!group->name) {
+        group->name = name;
+        group->dimensions = (const int64_t *)vec_last(&out->groups.keys.entries).bytes;
+    }
     return group;
+}
+
+static NOINLINE void add_by_args(struct grouper *grouper, struct span_name *name,
+                                 const struct cursor *cursor, const struct row *row)
+{
+    struct cell cells[COUNT_OF(dimension_keys)];
+    span_args_read(&grouper->args, cursor, row, cells);
+    if (grouper->grouping->measure == MEASURE_TIME_BY_DIMENSIONS)
+        distribution_add(&group_of_dimensions(grouper->out, name, cells)->values, row->dur);
+    else if (cells[0].type == CELL_INT)
+        distribution_add(&group_of_name(grouper->out, name)->values, cells[0].integer);
 }
 
 static void scan_series(struct grouper *grouper, struct store *store, const struct series *series,
                         struct filter window)
 {
-    uint64_t kinds = grouper->grouping->kinds;
-    bool tally_only = grouper->grouping->tally_limit;
+    const struct span_grouping grouping = *grouper->grouping;
+    struct span_groups *out = grouper->out;
     struct cursor cursor;
     cursor_open(&cursor, store, series, window);
     for (const struct row *row; (row = cursor_next(&cursor));) {
-        if (!(kinds & KIND_BIT(row->kind)))
+        struct span_name *name =
+            grouping.kinds & KIND_BIT(row->kind) ? span_name_of(out->names, store, row) : NULL;
+        if (UNLIKELY(!name))
             continue;
-        uint64_t identity = (uint64_t)row->label << 32 | 1U << 16 | row->kind << 8 | row->flags;
-        __typeof__(*grouper->cache) *slot = &grouper->cache[row->label % CACHE_SLOTS];
-        if (UNLIKELY(slot->identity != identity)) {
-            slot->identity = identity;
-            slot->group = find_group(grouper, store, row);
-        }
-        if (UNLIKELY(slot->group == INTERNER_ABSENT))
-            continue;
-        struct distribution *durations = &grouper->out->groups.items[slot->group].durations;
-        if (tally_only)
-            distribution_tally(durations, row->dur);
+        if (grouping.measure != MEASURE_TIME)
+            add_by_args(grouper, name, &cursor, row);
+        else if (grouping.tally_limit)
+            distribution_tally(&group_of_name(out, name)->values, row->dur);
         else
-            distribution_add(durations, row->dur);
+            distribution_add(&group_of_name(out, name)->values, row->dur);
     }
     cursor_close(&cursor);
 }
 
-/* True if another pass is needed. */
-static bool scan(struct grouper *grouper, const struct analysis_input *input)
-{
-    for (size_t i = 0; i < input->store_count; i++) {
-        struct store *store = input->stores[i];
-        memset(grouper->cache, 0, sizeof grouper->cache);
-        series_each (series, store_all_series(store))
-            if (series->shape == SHAPE_SPAN && (series->kinds & grouper->grouping->kinds) &&
-                series_holds_events(store, series))
-                scan_series(grouper, store, series, input->window);
-    }
-    bool again = false;
-    vec_each (group, &grouper->out->groups)
-        again |= distribution_end_pass(&group->durations);
-    return again;
-}
-
 static int compare_groups(const void *left, const void *right)
 {
-    const struct span_group *a = left, *b = right;
-    return a->durations.sum != b->durations.sum ? COMPARE(b->durations.sum, a->durations.sum)
-                                                : strcmp(a->key, b->key);
+    const struct span_group *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = COMPARE(b->values.sum, a->values.sum);
+    order = order ? order : span_name_compare(a->name, b->name);
+    for (size_t i = 0; !order && a->dimensions && i < COUNT_OF(dimension_keys); i++)
+        order = COMPARE(a->dimensions[i], b->dimensions[i]);
+    return order;
 }
 
 void span_groups_compute(struct span_groups *out, const struct analysis_input *input,
                          const struct span_grouping *grouping)
 {
-    *out = (struct span_groups){0};
-    struct grouper *grouper = NEW(struct grouper);
-    grouper->out = out;
-    grouper->grouping = grouping;
-    while (scan(grouper, input))
-        ;
-    vec_free(&grouper->key);
-    free(grouper);
+    *out = (struct span_groups){{sizeof(struct span_group), 1}, .names = span_names_create(input)};
+    out->names->naming = grouping->naming;
+    out->names->limit = grouping->tally_limit;
+    struct grouper grouper = {out, grouping, {dimension_keys, COUNT_OF(dimension_keys)}};
+    if (grouping->measure == MEASURE_BYTES)
+        grouper.args = (struct span_args){size_keys, COUNT_OF(size_keys)};
+    do {
+        for (size_t i = 0; i < input->store_count; i++)
+            series_each (series, store_all_series(input->stores[i]))
+                if (series_has_spans(input->stores[i], series, grouping->kinds))
+                    scan_series(&grouper, input->stores[i], series, input->window);
+    } while (groups_end_pass(&out->groups));
 
-    vec_sort(&out->groups, compare_groups);
-    vec_each (group, &out->groups)
-        out->total += (double)group->durations.sum;
+    span_names_shorten_kernels(out->names);
+    vec_sort(&out->groups.all, compare_groups);
+    vec_each (group, &out->groups.all)
+        out->total += (double)((const struct span_group *)*group)->values.sum;
 }
 
 void span_groups_free(struct span_groups *groups)
 {
-    vec_each (group, &groups->groups)
-        distribution_free(&group->durations);
-    vec_free(&groups->groups);
-    interner_free(&groups->keys);
+    groups_free(&groups->groups);
+    span_names_free(groups->names);
 }

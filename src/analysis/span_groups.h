@@ -1,27 +1,33 @@
-/* The durations of spans, grouped by a key that is made from their labels. */
+/* The durations or sizes of spans, grouped by name. */
 #pragma once
 
-#include "analysis/distribution.h"
-#include "analysis/input.h"
+#include "analysis/groups.h"
+#include "analysis/span_names.h"
+
+enum span_measure {
+    MEASURE_TIME,
+    MEASURE_TIME_BY_DIMENSIONS, /* a group for each grid and block as well */
+    MEASURE_BYTES, /* spans of unknown size are left out */
+};
 
 struct span_grouping {
     uint64_t kinds;
-    /* May depend only on the label and on the row's kind and flags. */
-    void (*add_key)(struct buffer *key, const struct label *label, const struct row *row);
-    /* If set, there are no medians, and spans with keys beyond that many are left out. */
+    enum span_measure measure;
+    enum naming naming;
+    /* If set, there are no medians, and spans with names beyond that many are left out. */
     size_t tally_limit;
 };
 
 struct span_group {
-    const char *key;
-    struct distribution durations;
+    struct distribution values;
+    const struct span_name *name;
+    const int64_t *dimensions; /* if measured: the grid's three, then the block's */
 };
 
 struct span_groups {
-    VEC(struct span_group) groups; /* by total descending, then by key */
+    struct groups groups; /* by total descending, then by name */
     double total;
-    bool incomplete; /* the tally's limit was reached */
-    struct interner keys;
+    struct span_names *names;
 };
 
 void span_groups_compute(struct span_groups *out, const struct analysis_input *input,

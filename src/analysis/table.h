@@ -9,15 +9,20 @@
 enum column_type {
     COLUMN_PLAIN, /* as they are */
     COLUMN_TEXT,
-    COLUMN_COUNT,
-    COLUMN_NS, /* a real has one decimal */
-    COLUMN_PERCENT, /* one decimal */
+    COLUMN_TREE, /* text, after two dashes for each level */
+    COLUMN_COUNT, /* a real has one decimal, here and in the next two */
+    COLUMN_NS,
+    COLUMN_PERCENT,
+    COLUMN_TIMESTAMP, /* whole nanoseconds */
+    COLUMN_BYTES, /* CSV and JSON have megabytes, with three decimals */
+    COLUMN_BYTES_PER_S, /* likewise */
 };
 
 struct column {
     const char *name;
     enum column_type type;
     int expendable; /* a narrow terminal drops the highest first; 0 is never dropped */
+    const char *help; /* may be NULL */
 };
 
 enum cell_type { CELL_NULL, CELL_INT, CELL_REAL, CELL_TEXT };
@@ -41,9 +46,20 @@ static inline struct cell cell_real(double value)
     return (struct cell){CELL_REAL, .real = value};
 }
 
+/* For numbers that are negative only where they are absent. */
+static inline struct cell cell_if_known(int64_t value)
+{
+    return (struct cell){value < 0 ? CELL_NULL : CELL_INT, .integer = value};
+}
+
 static inline struct cell cell_text(const char *text)
 {
     return (struct cell){text ? CELL_TEXT : CELL_NULL, .text = text};
+}
+
+static inline double cell_number(const struct cell *cell)
+{
+    return cell->type == CELL_INT ? (double)cell->integer : cell->real;
 }
 
 struct table_sink {

@@ -29,6 +29,11 @@ enum option_id {
     OPTION_EXPORT,
     OPTION_REPORT,
     OPTION_FORMAT,
+    OPTION_NAMES,
+    OPTION_WINDOW,
+    OPTION_WINDOW_RANGE,
+    OPTION_HELP_REPORTS,
+    OPTION_FORCE_EXPORT, /* needs no action: a foreign file is always read anew */
     OPTION_TYPE,
     OPTION_COUNT,
     OPTION_IGNORED = OPTION_COUNT, /* another tool's, accepted with a note */

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "analysis/reports.h"
 #include "analysis/span_groups.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -10,32 +9,25 @@
 
 enum { TOP_COUNT = 3, NAME_WIDTH = 60, NAMES_TALLIED = 100000 };
 
-static void add_readable_key(struct buffer *key, const struct label *label, const struct row *row)
-{
-    (void)row;
-    buffer_add_text(key, label->domain);
-    buffer_add_text(key, *label->domain ? ":" : "");
-    buffer_add_text(key, label->name);
-}
-
 static void add_top_consumers(struct buffer *out, struct store *store, const char *title,
                               uint64_t kinds)
 {
     struct span_groups groups;
-    span_groups_compute(&groups, &(struct analysis_input){&store, 1, FILTER_ALL},
-                        &(struct span_grouping){kinds, add_readable_key, NAMES_TALLIED});
-    for (size_t i = 0; i < MIN(groups.groups.count, TOP_COUNT); i++) {
-        const struct span_group *group = &groups.groups.items[i];
-        struct short_text total = format_duration((double)group->durations.sum);
+    struct analysis_input input = {&store, 1, FILTER_ALL, .short_names = true};
+    span_groups_compute(&groups, &input,
+                        &(struct span_grouping){kinds, MEASURE_TIME, NAMING_BARE, NAMES_TALLIED});
+    for (size_t i = 0; i < MIN(groups.groups.all.count, TOP_COUNT); i++) {
+        const struct span_group *group = groups.groups.all.items[i];
+        struct short_text total = format_duration((double)group->values.sum);
         struct buffer name = {0};
-        text_add_terminal(&name, group->key);
+        text_add_terminal(&name, group->name->shown);
         buffer_format(out, "  %-8s%*s%s %11s x  ", i ? "" : title, 8 - (int)text_width(total.text),
-                      "", total.text, format_count((int64_t)group->durations.count).text);
+                      "", total.text, format_count((int64_t)group->values.count).text);
         text_add_clipped(out, buffer_text(&name), NAME_WIDTH);
         buffer_add_char(out, '\n');
         vec_free(&name);
     }
-    if (groups.incomplete)
+    if (groups.names->incomplete)
         buffer_format(out, "  %-8s(among the first %s names)\n", "",
                       format_count(NAMES_TALLIED).text);
     span_groups_free(&groups);

@@ -5,12 +5,20 @@
 #include "base/text.h"
 #include "base/units.h"
 
+/* Halves go away from zero. The product is exact, so a double just under a half stays under it. */
+static double rounded(double value, int scale)
+{
+    return (double)roundl((long double)value * scale) / scale;
+}
+
 void table_add_number(struct buffer *out, enum column_type type, const struct cell *cell)
 {
-    if (cell->type == CELL_INT)
+    if ((type == COLUMN_BYTES || type == COLUMN_BYTES_PER_S) && isfinite(cell_number(cell)))
+        buffer_format(out, "%.3f", rounded(cell_number(cell) / 1e6, 1000));
+    else if (cell->type == CELL_INT)
         buffer_add_decimal(out, cell->integer);
-    else if (type == COLUMN_NS || type == COLUMN_PERCENT)
-        buffer_format(out, "%.1f", round(cell->real * 10) / 10); /* halves go away from zero */
+    else if (type == COLUMN_NS || type == COLUMN_PERCENT || type == COLUMN_COUNT)
+        buffer_format(out, "%.1f", rounded(cell->real, 10));
     else
         buffer_add_text(out, isfinite(cell->real) ? format_real(cell->real).text
                              : cell->real < 0     ? "-9e999"
@@ -27,6 +35,19 @@ static void add_csv_text(struct table_writer *writer, const char *text)
     text_add_csv(&writer->output->pending, text);
 }
 
+/* Dashes and then a colon, as in "--:name", cannot begin a formula: the colon has no left operand.
+ * So that goes without the apostrophe, while "--domain:name" keeps it. */
+static void add_csv_tree(struct table_writer *writer, const char *text)
+{
+    struct buffer *out = &writer->output->pending;
+    size_t start = out->count, dashes = strspn(text, "-");
+    add_csv_text(writer, text);
+    if (dashes && text[dashes] == ':') {
+        size_t guard = start + (out->items[start] == '"');
+        memmove(out->items + guard, out->items + guard + 1, --out->count - guard);
+    }
+}
+
 static void write_csv_row(struct table_writer *writer, const struct cell *cells)
 {
     struct buffer *out = &writer->output->pending;
@@ -36,6 +57,8 @@ static void write_csv_row(struct table_writer *writer, const struct cell *cells)
             buffer_add_char(out, ',');
         if (!cells)
             add_csv_text(writer, writer->columns[i].name);
+        else if (cells[i].type == CELL_TEXT && writer->columns[i].type == COLUMN_TREE)
+            add_csv_tree(writer, cells[i].text);
         else if (cells[i].type == CELL_TEXT)
             add_csv_text(writer, cells[i].text);
         else if (cells[i].type != CELL_NULL)

@@ -26,6 +26,7 @@ struct table_writer {
     VEC(const char *) held_cells;
     struct arena held_text;
     bool laid_out;
+    size_t spare_width; /* what the last column may take beyond its own */
     struct buffer cell;
 };
 

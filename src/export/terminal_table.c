@@ -1,4 +1,5 @@
 /* Tables for people: aligned, in readable units, and no wider than the terminal. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "export/table_writer.h"
@@ -6,9 +7,13 @@
 enum {
     HELD_ROWS = 2000,
     GAP = 2,
-    WANTED_TEXT_WIDTH = 32, /* columns are dropped before text is cut shorter than this */
+    WANTED_TEXT_WIDTH = 40, /* columns are dropped before text is cut shorter than this */
+    MINOR_COLUMN = 3, /* those this expendable go before text gets less than half the terminal */
     NARROWEST_TEXT = 8,
     WIDEST_PADDING = 120,
+    WIDEST_QUANTITY = sizeof "1.23 ms" - 1,
+    WIDEST_RATE = sizeof "1.23 GB/s" - 1,
+    SPARE_DIGITS = 2,
 };
 
 static void hold(struct table_writer *writer, size_t column)
@@ -33,8 +38,15 @@ void terminal_table_begin(struct table_writer *writer)
         if (unit && column->type != COLUMN_PLAIN)
             writer->cell.count = (size_t)(unit - writer->cell.items);
         hold(writer, i);
-        writer->layout[i].is_numeric = column->type != COLUMN_TEXT;
+        writer->layout[i].is_numeric = column->type != COLUMN_TEXT && column->type != COLUMN_TREE;
     }
+}
+
+/* With all its digits, since neighbouring events may differ only in the last. */
+static void add_timestamp(struct buffer *out, int64_t ns)
+{
+    buffer_format(out, "%s%lld.%09lld s", ns < 0 ? "-" : "", llabs(ns / NS_PER_S),
+                  llabs(ns % NS_PER_S));
 }
 
 static void format_cell(struct buffer *out, enum column_type type, const struct cell *cell)
@@ -44,14 +56,16 @@ static void format_cell(struct buffer *out, enum column_type type, const struct 
     if (cell->type == CELL_TEXT)
         text_add_terminal(out, cell->text);
     else if (type == COLUMN_NS)
-        buffer_add_text(
-            out, format_duration(cell->type == CELL_INT ? (double)cell->integer : cell->real).text);
+        buffer_add_text(out, format_duration(cell_number(cell)).text);
+    else if (type == COLUMN_BYTES || type == COLUMN_BYTES_PER_S)
+        buffer_add_text(out, format_bytes(cell_number(cell)).text);
+    else if (type == COLUMN_TIMESTAMP && cell->type == CELL_INT)
+        add_timestamp(out, cell->integer);
     else if (type == COLUMN_COUNT && cell->type == CELL_INT)
         buffer_add_text(out, format_count(cell->integer).text);
     else
         table_add_number(out, type, cell);
-    if (type == COLUMN_PERCENT)
-        buffer_add_char(out, '%');
+    buffer_add_text(out, type == COLUMN_PERCENT ? "%" : type == COLUMN_BYTES_PER_S ? "/s" : "");
 }
 
 /* The table's width, if no text took more than `text_limit`. */
@@ -65,36 +79,65 @@ static size_t width_with(const struct table_writer *writer, size_t text_limit)
     return total - MIN(total, GAP);
 }
 
-static bool hide_a_column(struct table_writer *writer)
+/* Columns that are equally expendable go together. */
+static bool hide_columns(struct table_writer *writer, int least_expendable)
 {
-    struct column_layout *chosen = NULL;
     int highest = 0;
     for (size_t i = 0; i < writer->column_count; i++)
-        if (!writer->layout[i].hidden && writer->columns[i].expendable > highest) {
-            highest = writer->columns[i].expendable;
-            chosen = &writer->layout[i];
-        }
-    if (chosen)
-        chosen->hidden = true;
-    return chosen;
+        if (!writer->layout[i].hidden)
+            highest = MAX(highest, writer->columns[i].expendable);
+    for (size_t i = 0; highest >= least_expendable && i < writer->column_count; i++)
+        writer->layout[i].hidden |= writer->columns[i].expendable == highest;
+    return highest >= least_expendable;
+}
+
+/* Rows that have not been seen yet may have longer numbers and text. */
+static void leave_room(struct table_writer *writer)
+{
+    for (size_t i = 0; i < writer->column_count; i++) {
+        struct column_layout *column = &writer->layout[i];
+        enum column_type type = writer->columns[i].type;
+        if (type == COLUMN_NS || type == COLUMN_BYTES || type == COLUMN_BYTES_PER_S)
+            column->width =
+                MAX(column->width, type == COLUMN_BYTES_PER_S ? WIDEST_RATE : WIDEST_QUANTITY);
+        else if (column->is_numeric)
+            column->width += SPARE_DIGITS;
+        else if (writer->terminal_width && writer->columns[i].type != COLUMN_PLAIN &&
+                 !writer->columns[i].expendable)
+            column->width = MAX(column->width, WANTED_TEXT_WIDTH);
+    }
 }
 
 static void lay_out(struct table_writer *writer)
 {
     size_t room = writer->terminal_width, text_limit = room ? room : WIDEST_PADDING;
-    while (room && width_with(writer, WANTED_TEXT_WIDTH) > room && hide_a_column(writer))
+    while (room && width_with(writer, room / 2) > room && hide_columns(writer, MINOR_COLUMN))
+        ;
+    while (room && width_with(writer, WANTED_TEXT_WIDTH) > room && hide_columns(writer, 1))
         ;
     while (room && text_limit > NARROWEST_TEXT && width_with(writer, text_limit) > room)
         text_limit--;
     for (size_t i = 0; i < writer->column_count; i++)
         if (!writer->layout[i].is_numeric)
             writer->layout[i].width = MIN(writer->layout[i].width, text_limit);
+    writer->spare_width = room - MIN(room, width_with(writer, text_limit));
     writer->laid_out = true;
 }
 
 static void pad(struct buffer *out, size_t count)
 {
     memset(buffer_grow(out, count), ' ', count);
+}
+
+/* A template is cut in the middle, since its last arguments are what tells it from its kin. */
+static void add_fitted(struct buffer *out, const char *text, size_t width)
+{
+    const char *end = strchr(text, '\0'), *tail = end;
+    if (text_width(text) > width && end[-1] == '>')
+        while (tail > text && (size_t)(end - tail) < width / 2 && !(tail[-1] & 0x80))
+            tail--;
+    text_add_clipped(out, text, width - (size_t)(end - tail));
+    buffer_add_text(out, tail);
 }
 
 /* Without texts, writes the rule under the header. */
@@ -107,6 +150,7 @@ static void write_line(struct table_writer *writer, const char *const *texts)
         if (column->hidden)
             continue;
         size_t width = texts ? text_width(texts[i]) : column->width;
+        bool is_last = i + 1 == writer->column_count;
         size_t spare = column->width - MIN(width, column->width);
         owed += column->is_numeric ? spare : 0;
         if (width) {
@@ -116,7 +160,7 @@ static void write_line(struct table_writer *writer, const char *const *texts)
         if (!texts)
             memset(buffer_grow(out, width), '-', width);
         else if (writer->terminal_width && !column->is_numeric)
-            text_add_clipped(out, texts[i], column->width);
+            add_fitted(out, texts[i], column->width + (is_last ? writer->spare_width : 0));
         else
             buffer_add_text(out, texts[i]);
         owed += GAP + (column->is_numeric ? 0 : spare);
@@ -146,8 +190,11 @@ void terminal_table_row(struct table_writer *writer, const struct cell *cells)
         if (cells[i].type == CELL_TEXT && !writer->laid_out)
             writer->layout[i].is_numeric = false;
     }
-    if (writer->held_cells.count >= HELD_ROWS * writer->column_count)
-        write_held_rows(writer);
+    if (writer->held_cells.count < HELD_ROWS * writer->column_count)
+        return;
+    if (!writer->laid_out)
+        leave_room(writer);
+    write_held_rows(writer);
 }
 
 void terminal_table_end(struct table_writer *writer)

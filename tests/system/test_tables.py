@@ -1,23 +1,18 @@
 """stats, query and export."""
 
-import contextlib
 import csv
-import fcntl
 import io
 import json
 import os
-import pty
 import random
 import sqlite3
 import statistics
-import struct
-import subprocess
-import termios
 from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from support import TUTTI, Report, built, profile, run, tutti
+from support import Report, built, profile, run, tutti
+from terminal import on_terminal
 
 CONTRACT = {
     "tracks": "id parent_id kind name host rank process_id pid tid device context stream unit",
@@ -92,20 +87,9 @@ def test_formats_and_several_reports_or_files(pipeline):
 
 
 def test_a_table_fits_the_terminal():
-    report = profile(built("annotations"), "names")
-    terminal, screen = pty.openpty()
-    fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 70, 0, 0))
-    subprocess.run(
-        [TUTTI, "stats", report.path], stdout=screen, stderr=subprocess.DEVNULL, check=True
-    )
-    os.close(screen)
-    shown = b""
-    with contextlib.suppress(OSError):
-        while chunk := os.read(terminal, 4096):
-            shown += chunk
-    os.close(terminal)
-    assert max(map(len, shown.decode().splitlines())) <= 70
-    assert "Med" in shown.decode() and "xx…" in shown.decode()
+    shown = on_terminal(70, "stats", profile(built("annotations"), "names").path)
+    assert max(map(len, shown.splitlines())) <= 70
+    assert "Med" in shown and "xx…" in shown
 
 
 def test_the_contracts_tables_and_columns(pipeline):
