@@ -7,12 +7,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import importing
 import recording
 from measure import Figures
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (recording.range_cost, recording.scale, recording.start_up, recording.opencl)
+    for benchmark in (
+        recording.range_cost,
+        recording.scale,
+        recording.start_up,
+        recording.opencl,
+        importing.nsight_export,
+        importing.kineto_import,
+    )
 }
 
 

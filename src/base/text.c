@@ -27,7 +27,12 @@ size_t utf8_decode(const char *text, uint32_t *character)
 bool utf8_is_valid(const char *text)
 {
     uint32_t character;
-    size_t size = 1;
+    size_t size = strlen(text);
+    unsigned char bits = 0;
+    for (size_t i = 0; i < size; i++)
+        bits |= (unsigned char)text[i];
+    if (LIKELY(bits < 0x80))
+        return true;
     while (*text && (size = utf8_decode(text, &character)))
         text += size;
     return size;

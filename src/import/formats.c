@@ -1,10 +1,5 @@
 #include "import/formats.h"
 
-/* A format whose importer is not linked in is passed over. */
-#pragma weak rocprof_csv_format
-#pragma weak perf_script_format
-#pragma weak folded_format
-
 /* In the order of trying: the laxer a format's test, the later. */
 static const struct import_format *const formats[] = {
     &sqlite_format,      &nsys_rep_format,    &chrome_json_format,
@@ -46,8 +41,7 @@ static const char *name_stranger(struct view head)
 static const struct import_format *try_formats(const struct reader *reader, bool binary)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i] && formats[i]->is_binary == binary &&
-            formats[i]->recognizes(reader_view(reader)))
+        if (formats[i]->is_binary == binary && formats[i]->recognizes(reader_view(reader)))
             return formats[i];
     return NULL;
 }

@@ -55,10 +55,31 @@ static bool round_digits(const char *digits, const char *end, int64_t kept, uint
     return value <= INT64_MAX;
 }
 
+/* The usual case, in one pass: digits, with no more decimals than the shift takes up. */
+static bool read_plain(struct view text, int shift, int64_t *value)
+{
+    const char *at = text.at, *end = at + text.size;
+    uint64_t sum = 0;
+    for (; is_digit(at, end); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    if (at == text.at || shift < 0 || at - text.at + shift > 19)
+        return false;
+    at += at < end && *at == '.';
+    for (; shift; shift--)
+        sum = sum * 10 + (is_digit(at, end) ? (uint64_t)(*at++ - '0') : 0);
+    *value = (int64_t)sum;
+    return at == end && sum <= INT64_MAX;
+}
+
 bool number_scaled(struct view text, int shift, int64_t *value)
 {
+    int64_t plain;
     if (!text.size)
         return false;
+    if (LIKELY(read_plain(text, shift, &plain))) {
+        *value = plain;
+        return true;
+    }
     const char *at = text.at, *end = at + text.size;
     while (at < end && *at == ' ')
         at++;

@@ -23,14 +23,14 @@ bool reader_load_more(struct reader *reader)
     size_t kept = (size_t)(reader->end - reader->at);
     if (reader->exhausted)
         return false;
-    if (kept > READER_ITEM_LIMIT)
+    if (kept + LOAD_BYTES > READER_ITEM_LIMIT)
         return refuse(reader, "one line or event is longer than 256 MiB");
     reader->taken_before = reader_offset(reader);
     memmove(window->items, reader->at, kept);
     window->count = kept;
 
     /* At least doubling, so that a long item is not parsed over and over. */
-    size_t wanted = kept + MAX(kept, LOAD_BYTES);
+    size_t wanted = MIN(kept + MAX(kept, LOAD_BYTES), READER_ITEM_LIMIT);
     vec_reserve(window, wanted - kept + READER_PADDING);
     while (!reader->exhausted && window->count + 4 <= wanted) {
         size_t got = reader->last_stage->read(reader->last_stage, window->items + window->count,

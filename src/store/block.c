@@ -9,6 +9,13 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "reports are little-endian");
 
+/* A fuzzer would never get past them. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define CHECKS_SUMS false
+#else
+#define CHECKS_SUMS true
+#endif
+
 static const char file_magic[8] = "\x89TUTTI\r\n";
 static const char block_magic[4] = "\xf7TBK";
 
@@ -138,7 +145,7 @@ bool block_read(const struct block_file *file, uint64_t offset, struct block *bl
     block->payload.count = 0;
     char *payload = buffer_grow(&block->payload, header.size);
     if (!file_read_at(file->fd, payload, header.size, offset + sizeof header) ||
-        header.checksum != block_checksum(&header, payload))
+        (CHECKS_SUMS && header.checksum != block_checksum(&header, payload)))
         return false;
     block->type = header.type;
     block->flags = header.flags;

@@ -159,8 +159,9 @@ def test_shuffled_begins_and_ends_pair_up():
                 stack.append(ts)
                 events.append(event("B", ts, f"n{ts % 3}", tid=tid))
         spans += [
-            (f"n{ts % 3}", ts * 1000, (9999 - ts) * 1000, depth) for depth, ts in enumerate(stack)
+            (f"n{ts % 3}", ts * 1000, (10_000 - ts) * 1000, depth) for depth, ts in enumerate(stack)
         ]
+    events.append(event("i", 10_000))
     chance.shuffle(events)
     assert sorted(load(events).rows("SELECT name, ts, dur, depth FROM spans")) == sorted(spans)
 
@@ -332,13 +333,11 @@ def test_what_cannot_be_read_is_refused_by_name(content, cause):
     assert os.listdir() == ["trace"]
 
 
-@pytest.mark.parametrize(
-    ("start", "filler", "cause"),
-    [("[", " ", "unpacks to over 400 times"), ('[{"name":"', "x", "longer than 256 MiB")],
-)
-def test_endless_input_is_refused(start, filler, cause):
-    endless = f"(printf '%s' '{start}'; tr '\\0' '{filler}' < /dev/zero) | {installed('zstd')} -c"
-    assert cause in run("sh", "-c", f'{endless} | "$0" stats -', TUTTI, status=1).stderr
+def test_a_packed_bomb_and_an_endless_string_are_refused():
+    load(zstd(b"[") + zstd(b" " * (1 << 20)) * 100_000)
+    assert "unpacks to over 400 times" in tutti("stats", "trace", status=1).stderr
+    endless = """(printf '[{"name":"'; yes xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx) | "$0" stats -"""
+    assert "longer than 256 MiB" in run("sh", "-c", endless, TUTTI, status=1).stderr
 
 
 def test_import_names_its_output_and_never_changes_its_input():

@@ -126,9 +126,7 @@ def test_an_imported_trace_has_device_rows_and_projections():
 def test_v8_and_hermes_samples():
     path = public_trace("speedscope/Chrome/69/simple.json")
     chunks = [
-        e["args"]["data"]
-        for e in json.loads(path.read_text())
-        if e["name"] == "ProfileChunk"
+        e["args"]["data"] for e in json.loads(path.read_text()) if e["name"] == "ProfileChunk"
     ]
     profiles = [chunk.get("cpuProfile", {}) for chunk in chunks]
     names = {n["id"]: n["callFrame"]["functionName"] for p in profiles for n in p.get("nodes", [])}

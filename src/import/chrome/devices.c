@@ -249,10 +249,24 @@ void chrome_take_call(struct chrome *chrome, const struct chrome_event *event,
         import_note_order(chrome->importer, correlation, ORDER_HOST_WAITS_DEVICE, NULL, 0);
 }
 
+/* ROCm numbers its work's devices otherwise than its list of them, by counting CPUs too. */
+static const char *only_device_name(const struct chrome *chrome)
+{
+    const char *only = NULL;
+    map_each (slot, &chrome->device_names) {
+        if (only && strcmp(only, slot->value) != 0)
+            return NULL;
+        only = slot->value;
+    }
+    return only;
+}
+
 void chrome_name_devices(struct chrome *chrome)
 {
+    const char *only = only_device_name(chrome);
     vec_each (each, &chrome->model->devices) {
-        const char *name = map_get(&chrome->device_names, (uint64_t)(*each)->node.number);
+        const char *name =
+            only ? only : map_get(&chrome->device_names, (uint64_t)(*each)->node.number);
         if (name)
             device_node_rename(*each, &(*each)->node, name);
     }

@@ -95,7 +95,8 @@ static struct event_ref bind_point(struct chrome *chrome, struct store *store,
 {
     struct row best = {0};
     vec_each (track, &chrome->lines.items[point->stack]->span_tracks)
-        for (enum shape shape = SHAPE_SPAN; shape <= SHAPE_INSTANT; shape++) {
+        for (enum shape shape = SHAPE_SPAN; shape <= (chrome->is_ours ? SHAPE_INSTANT : SHAPE_SPAN);
+             shape++) {
             struct series_range range = store_track_series(store, *track, shape);
             series_each (series, range)
                 search_series(store, series, point, &best);
@@ -108,6 +109,7 @@ static struct event_ref bind_point(struct chrome *chrome, struct store *store,
 
 struct open_flow {
     struct event_ref last;
+    bool is_linked;
     bool has_ended; /* before it started, as clocks that disagree can have it */
 };
 
@@ -118,7 +120,7 @@ static int64_t follow_flow(struct chrome *chrome, struct map *open, const struct
     struct open_flow *flow = map_get(open, point->peer);
     bool starts = point->flags & POINT_STARTS;
     bool links = flow && flow->has_ended == starts;
-    int64_t unused = flow && (!links || !flow->last.id || !here.id);
+    int64_t unused = links ? !flow->last.id || !here.id : flow && !flow->is_linked;
     if (links) {
         struct event_ref cause = starts ? here : flow->last, effect = starts ? flow->last : here;
         model_link(chrome->model, point->kind, cause.id, cause.ts, effect.id, effect.ts);
@@ -126,7 +128,7 @@ static int64_t follow_flow(struct chrome *chrome, struct map *open, const struct
     if (links && (starts || (point->flags & POINT_ENDS))) {
         free(map_remove(open, point->peer));
     } else {
-        struct open_flow next = {here, point->flags & POINT_ENDS};
+        struct open_flow next = {here, links, point->flags & POINT_ENDS};
         free(map_put(open, point->peer, xmemdup(&next, sizeof next)));
     }
     return unused;
@@ -142,7 +144,9 @@ void chrome_bind_flows(struct chrome *chrome)
     int64_t unused = 0;
     for (const struct row *point; store && (point = sorter_next(&chrome->flows, NULL));)
         unused += follow_flow(chrome, &open, point, bind_point(chrome, store, point));
-    import_count(chrome->importer, &unbound, unused + (int64_t)open.count);
+    map_each (slot, &open)
+        unused += !((struct open_flow *)slot->value)->is_linked;
+    import_count(chrome->importer, &unbound, unused);
     map_free(&open, free);
     store_close(store);
     import_free_sorter(chrome->importer, &chrome->flows);

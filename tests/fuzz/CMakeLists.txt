@@ -1,0 +1,16 @@
+if(NOT TUTTI_FUZZ)
+  # Compiled with the tests too, so that it keeps up with the code.
+  add_library(fuzz_input OBJECT fuzz_input.c)
+  target_link_libraries(fuzz_input PRIVATE core)
+  return()
+endif()
+
+target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)
+target_compile_definitions(core PUBLIC FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+foreach(target chrome_json rocprof_csv perf_script folded sqlite report)
+  add_executable(fuzz_${target} fuzz_input.c)
+  target_link_libraries(fuzz_${target} PRIVATE core -fsanitize=fuzzer)
+  if(NOT target STREQUAL report)
+    target_compile_definitions(fuzz_${target} PRIVATE FUZZED_FORMAT=${target}_format)
+  endif()
+endforeach()
