@@ -88,31 +88,6 @@ void report_api_trace(const struct analysis_input *input, struct table_sink *sin
     span_names_free(names);
 }
 
-/* Cells that come from arguments have their key here. */
-static const char *const work_keys[] = {
-    "",
-    "",
-    "correlation",
-    "grid_x",
-    "grid_y",
-    "grid_z",
-    "block_x",
-    "block_y",
-    "block_z",
-    "registers",
-    "static_shared_memory",
-    "dynamic_shared_memory",
-    "bytes",
-    "",
-    "src_memory",
-    "dst_memory",
-    "",
-    "",
-    "green_context",
-    "",
-    "",
-};
-
 enum work_cell {
     WORK_START,
     WORK_DURATION,
@@ -125,9 +100,33 @@ enum work_cell {
     WORK_GREEN_CONTEXT,
     WORK_STREAM,
     WORK_NAME,
+    WORK_COLUMNS,
+    WORK_VENDORS_FROM = WORK_COLUMNS, /* given where the model's kind of memory is not exact */
+    WORK_VENDORS_TO,
+    WORK_CELLS,
 };
 
-static const struct column work_columns[COUNT_OF(work_keys)] = {
+/* The arguments that cells come from. */
+static const char *const work_keys[WORK_CELLS] = {
+    [WORK_DURATION + 1] = "correlation",
+    "grid_x",
+    "grid_y",
+    "grid_z",
+    "block_x",
+    "block_y",
+    "block_z",
+    "registers",
+    "static_shared_memory",
+    "dynamic_shared_memory",
+    [WORK_BYTES] = "bytes",
+    [WORK_FROM] = "src_memory",
+    [WORK_TO] = "dst_memory",
+    [WORK_GREEN_CONTEXT] = "green_context",
+    [WORK_VENDORS_FROM] = "src_kind",
+    [WORK_VENDORS_TO] = "dst_kind",
+};
+
+static const struct column work_columns[WORK_COLUMNS] = {
     START_COLUMN,
     DURATION_COLUMN,
     {"CorrId", COLUMN_PLAIN, 6, "the number that it shares with its launch call"},
@@ -161,14 +160,16 @@ static struct cell throughput(const struct cell *bytes, int64_t dur, bool is_exa
     return cell_real((double)bytes->integer * times);
 }
 
-static void capitalize(struct cell *cell, struct buffer *text)
+static void name_memory(struct cell *cell, const struct cell *vendors, struct buffer *text)
 {
-    if (cell->type != CELL_TEXT)
+    const struct cell *given = vendors->type == CELL_TEXT ? vendors : cell;
+    if (given->type != CELL_TEXT)
         return;
     text->count = 0;
-    buffer_add_text(text, cell->text);
+    for (const char *at = given->text; *at; at++)
+        buffer_add_char(
+            text, (char)(at == given->text || at[-1] == ' ' ? toupper((unsigned char)*at) : *at));
     *cell = cell_text(buffer_text(text));
-    text->items[0] = (char)toupper((unsigned char)text->items[0]);
 }
 
 static void describe_stream(struct cell *cells, const struct merge_source *work,
@@ -202,13 +203,13 @@ void report_gpu_trace(const struct analysis_input *input, struct table_sink *sin
         const struct span_name *name = name_of(kernels.names, work, WORK_KINDS);
         if (!name)
             continue;
-        struct cell cells[COUNT_OF(work_columns)];
+        struct cell cells[WORK_CELLS];
         span_args_read(&args, &work->cursor, work->row, cells);
         cells[WORK_START] = cell_int(work->row->ts);
         cells[WORK_DURATION] = cell_int(work->row->dur);
         cells[WORK_THROUGHPUT] = throughput(&cells[WORK_BYTES], work->row->dur, input->exact_rates);
-        capitalize(&cells[WORK_FROM], &texts[0]);
-        capitalize(&cells[WORK_TO], &texts[1]);
+        name_memory(&cells[WORK_FROM], &cells[WORK_VENDORS_FROM], &texts[0]);
+        name_memory(&cells[WORK_TO], &cells[WORK_VENDORS_TO], &texts[1]);
         describe_stream(cells, work, &texts[2]);
         cells[WORK_NAME] = cell_text(name->shown);
         if (!sink->row(sink, cells))

@@ -5,9 +5,10 @@ static size_t index_of(struct span_args *args, struct store *store, uint32_t key
     struct span_arg_slot *slot = &args->cache[key % COUNT_OF(args->cache)];
     if (slot->store != store || slot->key != key) {
         const char *name = store_string(store, key);
-        *slot = (struct span_arg_slot){store, key, name ? 0 : args->count};
-        while (name && slot->index < args->count && strcmp(args->keys[slot->index], name) != 0)
-            slot->index++;
+        *slot = (struct span_arg_slot){store, key, args->count};
+        for (size_t i = 0; name && i < args->count; i++)
+            if (args->keys[i] && strcmp(args->keys[i], name) == 0)
+                slot->index = i;
     }
     return slot->index;
 }

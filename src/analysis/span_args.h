@@ -5,7 +5,7 @@
 #include "store/cursor.h"
 
 struct span_args {
-    const char *const *keys;
+    const char *const *keys; /* may have gaps of NULL */
     size_t count;
     struct span_arg_slot {
         const struct store *store;

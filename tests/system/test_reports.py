@@ -327,7 +327,7 @@ def test_rules_that_only_an_edited_export_shows():
                 (1201, 1299, 59, "overlapping", 0, None),
             ],
         )
-        export.execute("UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET bytes = 123456500")
+        export.execute("UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET bytes = 123456500, srcKind = 5")
     nsys = conda_tool("nsys/nsight-compute-*/host/target-linux-x64/nsys")
     names = [
         "nvtx_sum",
