@@ -56,7 +56,7 @@ const struct option option_table[] = {
      "replace outputs that exist"},
     {OPTION_QUIET, FOR(STATS), 'q', "quiet", FORM_BOOLEAN, NULL,
      "print only errors and losses on standard error"},
-    {OPTION_HELP_REPORTS, FOR(STATS), 0, "help-reports", FORM_BOOLEAN, "[REPORT]",
+    {OPTION_HELP_REPORTS, FOR(STATS), 0, "help-reports", FORM_WITH_OPERAND, "[REPORT]",
      "list the reports, or explain one and its columns; ALL explains all"},
     {OPTION_HELP, ALL_COMMANDS, 'h', "help", FORM_BOOLEAN, NULL, "show this help"},
 

@@ -68,7 +68,11 @@ static bool take_option(struct arguments *arguments, enum command_id command, ch
     const struct option *option = option_in(command, **words, &value);
     if (!option)
         return refuse_option(command, **words, error);
-    bool is_boolean = option->form == FORM_BOOLEAN;
+    if (option->form == FORM_WITH_OPERAND && value) {
+        *vec_push(&arguments->operands) = (char *)value;
+        value = "true";
+    }
+    bool is_boolean = option->form == FORM_BOOLEAN || option->form == FORM_WITH_OPERAND;
     if (!value && (is_boolean ? is_boolean_word(next) : next && strncmp(next, "--", 2) != 0))
         value = *++*words;
     if (is_boolean && value && !is_boolean_word(value))

@@ -41,6 +41,7 @@ enum option_id {
 
 enum option_form {
     FORM_BOOLEAN,
+    FORM_WITH_OPERAND, /* a boolean, but `=VALUE` gives the command an operand */
     FORM_VALUE, /* the last one given counts */
     FORM_LIST, /* repeats add to it, after a comma */
 };

@@ -168,7 +168,7 @@ void devices_update_region(struct devices *devices, const struct wire_region *re
     size_t after_bytes = (devices->regions.count - before) * sizeof *after;
     if (region->size) {
         memmove(after + 1, after, after_bytes);
-        *after = (struct region){region->address, region->size, region->memory};
+        *after = (struct region){region->address, region->size, (enum wire_memory)region->memory};
         devices->regions.count++;
     } else if (before && after[-1].address == region->address) {
         memmove(after - 1, after, after_bytes);

@@ -48,7 +48,8 @@ static bool declare_channel(struct process *process, const struct ring_reader *r
         return false;
     vec_extend(&ring->thread->channels[ring->in_handler], record->head.channel + 1);
     struct channel *channel = &ring->thread->channels[ring->in_handler].items[record->head.channel];
-    channel->scope = labels_scope(&process->recording->labels, source, record->name);
+    channel->scope =
+        labels_scope(&process->recording->labels, (enum wire_source)source, record->name);
     channel->kind = source == WIRE_SOURCE_NVTX ? KIND_RANGE : KIND_API;
     return true;
 }
@@ -200,8 +201,8 @@ static bool channel_record(struct process *process, struct ring_reader *ring,
     case WIRE_PROBLEM:
         if (record->body.value.value >= WIRE_PROBLEM_COUNT)
             return false;
-        host_report_problem(process, thread_track(process, ring->thread), record->body.value.value,
-                            record);
+        host_report_problem(process, thread_track(process, ring->thread),
+                            (enum wire_problem)record->body.value.value, record);
         return true;
     case WIRE_NAME:
         if (record->body.object.kind >= WIRE_OBJECT_KIND_COUNT)
