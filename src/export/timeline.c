@@ -127,28 +127,34 @@ static bool fits(struct walk *walk, struct placed_line *placed, const struct row
 static const struct timeline_line *place_point(struct walk *walk, const struct track *track,
                                                int64_t ts)
 {
-    struct placed_line *first = walk->lines.count ? walk->lines.items : add_line(walk, track);
-    end_spans(walk, first, ts);
-    return &first->line;
+    if (!walk->lines.count)
+        return &add_line(walk, track)->line;
+    end_spans(walk, walk->lines.items, ts);
+    return &walk->lines.items->line;
 }
 
-static const struct timeline_line *place_span(struct walk *walk, const struct track *track,
-                                              const struct row *span)
+static struct placed_line *find_line(struct walk *walk, const struct track *track,
+                                     const struct row *span)
 {
     /* Kernels that overlap are not each other's parts, and nor are ranges ended by handle. */
     bool may_nest = strcmp(track->kind, "stream") != 0;
     size_t first = span->flags & ROW_DETACHED ? 1 : 0;
     if (!walk->lines.count)
         add_line(walk, track);
-    struct placed_line *placed = NULL;
-    for (size_t i = first; !placed && i < MIN(walk->lines.count, (size_t)2 * LINES_TRIED); i++) {
+    for (size_t i = first; i < MIN(walk->lines.count, (size_t)2 * LINES_TRIED); i++) {
         size_t index = i < LINES_TRIED
                            ? i
                            : LINES_TRIED + walk->next_tried++ % (walk->lines.count - LINES_TRIED);
         if (fits(walk, &walk->lines.items[index], span, may_nest))
-            placed = &walk->lines.items[index];
+            return &walk->lines.items[index];
     }
-    placed = placed ? placed : add_line(walk, track);
+    return add_line(walk, track);
+}
+
+static const struct timeline_line *place_span(struct walk *walk, const struct track *track,
+                                              const struct row *span)
+{
+    struct placed_line *placed = find_line(walk, track, span);
     *vec_push(&placed->open_ends) = row_end(span);
     return &placed->line;
 }

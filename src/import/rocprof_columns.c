@@ -72,14 +72,12 @@ static enum rocprof_table classify(const size_t *fields, const char **why_unread
         *why_unread = "a list of agents, which holds no events";
     else if (HAS(COUNTER) && HAS(KERNEL))
         *why_unread = "a counter collection, which Tutti does not read";
-    else if (!times || !(times == 2 || HAS(CORRELATION)))
-        return ROCPROF_NO_TABLE;
-    else if (times == 1)
+    else if (times == 1 && HAS(CORRELATION))
         *why_unread = HAS(END) ? "a trace without its Start_Timestamp column"
                                : "a trace without its End_Timestamp column";
-    else if (HAS(KERNEL) || HAS(DIRECTION) || HAS(FUNCTION))
+    else if (times == 2 && (HAS(KERNEL) || HAS(DIRECTION) || HAS(FUNCTION)))
         return HAS(KERNEL) ? ROCPROF_KERNELS : HAS(DIRECTION) ? ROCPROF_COPIES : ROCPROF_CALLS;
-    else if (HAS(KIND) || HAS(DOMAIN))
+    else if (times == 2 && (HAS(KIND) || HAS(DOMAIN)))
         *why_unread = "a trace with no Kernel_Name, Direction or Function column";
     else
         return ROCPROF_NO_TABLE;

@@ -156,10 +156,10 @@ static void add_call(struct trace *trace, struct event event)
     int64_t tid = number_in(trace, ROCPROF_TID, NO_VALUE);
     uint32_t process = import_process(importer, pid, pid == NO_VALUE ? "Process" : NULL);
     const char *domain = text_in(trace, ROCPROF_DOMAIN);
-    event.label =
-        model_label(importer->model,
-                    (struct label){.name = text_in(trace, ROCPROF_FUNCTION), .source = SOURCE});
-    if (strncasecmp(domain, "MARKER_CORE", strlen("MARKER_CORE")) == 0) {
+    bool is_marker = strncasecmp(domain, "MARKER_CORE", strlen("MARKER_CORE")) == 0;
+    struct label label = {text_in(trace, ROCPROF_FUNCTION), is_marker ? "roctx" : SOURCE};
+    event.label = model_label(importer->model, label);
+    if (is_marker) {
         add_marker(trace, process, tid, event);
         return;
     }
