@@ -17,7 +17,7 @@ static bool load(struct demangler *demangler)
 const char *demangle(struct demangler *demangler, const char *name)
 {
     /* Other text would be taken for the name of a type: "f" for float. */
-    if (strncmp(name, "_Z", 2) != 0 || !load(demangler))
+    if (!is_mangled(name) || !load(demangler))
         return name;
     if (demangler->result_bytes + demangler->seen.bytes_held > CACHE_BYTES)
         demangler_free(demangler);

@@ -6,11 +6,16 @@
 /* A zeroed demangler is ready. */
 struct demangler {
     char *(*function)(const char *name, char *buffer, size_t *size, int *status);
-    bool is_unavailable; /* a name needed it, and there is no such library */
+    bool is_unavailable;
     struct interner seen;
     VEC(char *) results; /* by name seen; NULL if it is not a mangled name after all */
     size_t result_bytes;
 };
+
+static inline bool is_mangled(const char *name)
+{
+    return strncmp(name, "_Z", 2) == 0;
+}
 
 /* The readable name, which lasts until the next call; or `name` itself if there is none. */
 const char *demangle(struct demangler *demangler, const char *name);

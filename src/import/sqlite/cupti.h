@@ -5,6 +5,8 @@
 
 #define CUPTI_TABLE(kind) "CUPTI_ACTIVITY_KIND_" kind
 
+#define OPAQUE 0xff000000 /* added to a colour, so that black is not taken for none */
+
 extern const struct repair repair_unfinished_range;
 
 /* Where the two differ. Columns are named as in scan.h. */

@@ -82,6 +82,18 @@ static void store_work(struct work_reader *reader, const struct work_type *type,
         import_note_work(importer, (struct correlation){address.process, id}, stream, work);
 }
 
+static const char *demangle_kernel(struct work_reader *reader, struct demangler *demangler,
+                                   const char *mangled)
+{
+    static const struct repair unchanged = {
+        SEVERITY_NOTE, "name_mangled",
+        "kernels keep their mangled names, which libstdc++ cannot read, or it is not installed"};
+    const char *name = demangle(demangler, mangled);
+    add_text(reader, "mangled_name", mangled);
+    import_count(reader->cupti->importer, &unchanged, is_mangled(name));
+    return name;
+}
+
 void cupti_read_kernels(struct cupti *cupti, const char *table)
 {
     struct work_reader reader = {
@@ -105,16 +117,11 @@ void cupti_read_kernels(struct cupti *cupti, const char *table)
     struct demangler demangler = {0};
     for (open_work(&reader, table); next_work(&reader);) {
         const char *name = string_table_name(&cupti->strings, &reader.scan, WORK_DETAILS);
-        if (cupti->dialect->has_mangled_names) {
-            add_text(&reader, "mangled_name", name);
-            name = demangle(&demangler, name);
-        }
+        if (cupti->dialect->has_mangled_names)
+            name = demangle_kernel(&reader, &demangler, name);
         store_work(&reader, &(struct work_type){KIND_KERNEL, name}, true);
     }
-    static const struct repair mangled = {
-        SEVERITY_NOTE, "no_demangler",
-        "kernel names stay mangled, since libstdc++ is not installed"};
-    import_count(cupti->importer, &mangled, demangler.is_unavailable);
+
     demangler_free(&demangler);
 }
 

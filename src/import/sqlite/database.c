@@ -1,11 +1,9 @@
 #include "import/sqlite/database.h"
 
 #include <ctype.h>
-#include <endian.h>
-#include <stdio.h>
+#include <fcntl.h>
 #include <sys/stat.h>
-
-enum { HEADER_PAGE_SIZE = 16, HEADER_PAGE_COUNT = 28, HEADER_BYTES = 100 };
+#include <unistd.h>
 
 static char *immutable_uri(const char *path)
 {
@@ -30,31 +28,6 @@ static void distrust(sqlite3 *handle)
     sqlite3_exec(handle, "PRAGMA cell_size_check = ON; PRAGMA temp_store = FILE", NULL, NULL, NULL);
 }
 
-static uint64_t size_of_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
-
-static void check_size(struct database *database)
-{
-    const char *path = database->importer->path;
-    unsigned char header[HEADER_BYTES] = {0};
-    FILE *file = fopen(path, "rbe");
-    bool is_whole = file && fread(header, sizeof header, 1, file) == 1;
-    if (file)
-        fclose(file);
-    uint32_t page_count;
-    memcpy(&page_count, header + HEADER_PAGE_COUNT, sizeof page_count);
-    /* Big-endian, but the largest size, 65536, is written as 1. */
-    database->page_size = header[HEADER_PAGE_SIZE] << 8 | header[HEADER_PAGE_SIZE + 1] << 16;
-    database->file_size = size_of_file(path);
-    if (!is_whole || be32toh(page_count) * database->page_size > database->file_size) {
-        database->is_damaged = true;
-        import_count(database->importer, &repair_cut_short, 1);
-    }
-}
-
 static void check_log(struct importer *importer)
 {
     static const struct repair unread_log = {
@@ -62,32 +35,41 @@ static void check_log(struct importer *importer)
         "the database has a -wal file, whose changes were not read; close the program that has it "
         "open"};
     char *log = xformat("%s-wal", importer->path);
-    import_count(importer, &unread_log, size_of_file(log) > 0);
+    struct stat status;
+    import_count(importer, &unread_log, stat(log, &status) == 0 && status.st_size);
     free(log);
+}
+
+static void add_table(struct database *database, sqlite3_stmt *listing)
+{
+    const char *name = (const char *)sqlite3_column_text(listing, 0);
+    uint32_t root = (uint32_t)sqlite3_column_int64(listing, 1);
+    bool is_new = false;
+    if (name && root && sqlite3_column_int(listing, 2))
+        interner_add(&database->table_names, name, strlen(name), &is_new);
+    if (is_new)
+        *vec_push(&database->tables) = (struct stored_table){root};
 }
 
 static void list_tables(struct database *database)
 {
-    sqlite3_stmt *listing = database_prepare(
-        database, "SELECT name, type = 'table' AND rootpage > 0 FROM main.sqlite_master");
+    sqlite3_stmt *listing =
+        database_prepare(database, "SELECT name, rootpage, type = 'table' FROM main.sqlite_master");
     int status = SQLITE_CORRUPT;
     /* A damaged tree can lead to the same rows without end. */
-    for (uint64_t i = 0; listing && i < database->file_size; i++) {
+    for (uint64_t i = 0; listing && i < database->file.size; i++) {
         if ((status = sqlite3_step(listing)) != SQLITE_ROW)
             break;
-        const char *name = (const char *)sqlite3_column_text(listing, 0);
-        if (name && sqlite3_column_int(listing, 1))
-            interner_add(&database->tables, name, strlen(name), NULL);
+        add_table(database, listing);
     }
     sqlite3_finalize(listing);
-    vec_extend(&database->was_read, database->tables.entries.count);
-    if (status != SQLITE_DONE)
-        database_count_damage(database, "sqlite_master");
+    database_count_damage(database, "sqlite_master", status != SQLITE_DONE);
 }
 
 bool database_open(struct database *database, struct importer *importer)
 {
     *database = (struct database){.importer = importer};
+    page_file_open(&database->file, open(importer->path, O_RDONLY | O_CLOEXEC));
     char *uri = immutable_uri(importer->path);
     int status = sqlite3_open_v2(
         uri, &database->handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
@@ -95,7 +77,8 @@ bool database_open(struct database *database, struct importer *importer)
     if (status != SQLITE_OK)
         return fail(importer->error, "SQLite cannot open it: %s", sqlite3_errstr(status));
     distrust(database->handle);
-    check_size(database);
+    database->is_damaged = database->file.is_cut_short;
+    import_count(importer, &repair_cut_short, database->file.is_cut_short);
     check_log(importer);
     list_tables(database);
     return true;
@@ -104,13 +87,16 @@ bool database_open(struct database *database, struct importer *importer)
 void database_close(struct database *database)
 {
     sqlite3_close(database->handle);
-    interner_free(&database->tables);
-    vec_free(&database->was_read);
+    if (database->file.fd >= 0)
+        close(database->file.fd);
+    interner_free(&database->table_names);
+    vec_free(&database->tables);
 }
 
-bool database_has_table(const struct database *database, const char *table)
+struct stored_table *database_table(const struct database *database, const char *table)
 {
-    return interner_find(&database->tables, table, strlen(table)) != INTERNER_ABSENT;
+    uint32_t index = interner_find(&database->table_names, table, strlen(table));
+    return index == INTERNER_ABSENT ? NULL : &database->tables.items[index];
 }
 
 sqlite3_stmt *database_prepare(struct database *database, const char *format, ...)
@@ -126,41 +112,45 @@ sqlite3_stmt *database_prepare(struct database *database, const char *format, ..
     return statement;
 }
 
-enum column_role database_column(struct database *database, const char *table, const char *column)
+static bool column_reads(sqlite3_stmt *statement, int column, const char *text)
 {
-    enum { INFO_NAME = 1, INFO_KEY_POSITION = 5 };
-    if (!database_has_table(database, table))
-        return COLUMN_ABSENT;
-    enum column_role role = COLUMN_ABSENT;
-    /* This leaves generated columns out. */
-    sqlite3_stmt *info = database_prepare(database, "PRAGMA main.table_info(%Q)", table);
-    while (info && !role && sqlite3_step(info) == SQLITE_ROW)
-        if (sqlite3_stricmp((const char *)sqlite3_column_text(info, INFO_NAME), column) == 0)
-            role =
-                sqlite3_column_int(info, INFO_KEY_POSITION) == 1 ? COLUMN_FIRST_KEY : COLUMN_PLAIN;
+    return sqlite3_stricmp((const char *)sqlite3_column_text(statement, column), text) == 0;
+}
+
+struct column database_column(struct database *database, const char *table, const char *column)
+{
+    enum { NAME = 1, TYPE, DEFAULT = 4, KEY_POSITION, HIDDEN, HIDDEN_UNSTORED = 2 };
+    struct column found = {0};
+    sqlite3_stmt *info = database_table(database, table)
+                             ? database_prepare(database, "PRAGMA main.table_xinfo(%Q)", table)
+                             : NULL;
+    for (int position = 0; info && !found.exists && sqlite3_step(info) == SQLITE_ROW;) {
+        int hidden = sqlite3_column_int(info, HIDDEN);
+        bool leads_key = sqlite3_column_int(info, KEY_POSITION) == 1;
+        if (!hidden && column_reads(info, NAME, column))
+            found =
+                (struct column){true, leads_key, leads_key && column_reads(info, TYPE, "INTEGER"),
+                                sqlite3_column_type(info, DEFAULT) == SQLITE_NULL ? position : -1};
+        position += hidden != HIDDEN_UNSTORED;
+    }
     sqlite3_finalize(info);
-    return role;
+    return found;
 }
 
-void database_count_damage(struct database *database, const char *table)
+void database_count_damage(struct database *database, const char *table, uint64_t places)
 {
-    static const struct repair damaged = {SEVERITY_LOSS, "damaged_table",
-                                          "parts of a table could not be read"};
+    if (!places)
+        return;
     database->is_damaged = true;
-    import_count_named(database->importer, &damaged, table);
-}
-
-void database_mark_read(struct database *database, const char *table)
-{
-    uint32_t index = interner_find(&database->tables, table, strlen(table));
-    if (index != INTERNER_ABSENT)
-        database->was_read.items[index] = true;
+    model_diagnose(database->importer->model,
+                   DIAGNOSTIC(LOSS, "import", "damaged_table", .count = (int64_t)places),
+                   "pages or rows of a table could not be read: %s", table);
 }
 
 static bool has_timed_rows(struct database *database, const char *table)
 {
-    if (!database_column(database, table, "start") &&
-        !database_column(database, table, "timestamp"))
+    if (!database_column(database, table, "start").exists &&
+        !database_column(database, table, "timestamp").exists)
         return false;
     sqlite3_stmt *first =
         database_prepare(database, "SELECT 1 FROM main.\"%w\" NOT INDEXED", table);
@@ -173,9 +163,9 @@ void database_count_unread(struct database *database)
 {
     static const struct repair unread = {SEVERITY_NOTE, "unread_table",
                                          "a table holds events that Tutti does not read"};
-    for (size_t i = 0; i < database->was_read.count; i++) {
-        const char *table = database->tables.entries.items[i].bytes;
-        if (!database->was_read.items[i] && has_timed_rows(database, table))
+    for (size_t i = 0; i < database->tables.count; i++) {
+        const char *table = database->table_names.entries.items[i].bytes;
+        if (!database->tables.items[i].was_read && has_timed_rows(database, table))
             import_count_named(database->importer, &unread, table);
     }
 }

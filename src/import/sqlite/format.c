@@ -34,7 +34,8 @@ static const struct signature nvprof_signatures[] = {
 
 static bool matches(struct database *database, const struct signature *signatures)
 {
-    while (signatures->table && !database_column(database, signatures->table, signatures->column))
+    while (signatures->table &&
+           !database_column(database, signatures->table, signatures->column).exists)
         signatures++;
     return signatures->table;
 }
@@ -42,23 +43,23 @@ static bool matches(struct database *database, const struct signature *signature
 static bool refuse(struct database *database)
 {
     struct error *error = database->importer->error;
-    vec_each (table, &database->tables.entries)
+    vec_each (table, &database->table_names.entries)
         if (strncmp(table->bytes, "rocpd_", strlen("rocpd_")) == 0)
             return fail(error, "it is a rocpd database, which Tutti does not read; record with "
                                "`rocprofv3 --output-format json`, or run `rocpd convert -i FILE "
                                "--output-format csv`");
-    if (database_has_table(database, "spans") && database_has_table(database, "tracks"))
+    if (database_table(database, "spans") && database_table(database, "tracks"))
         return fail(error, "it is Tutti's own SQL export, which is for other tools; read the file "
                            "that it was exported from");
     if (database->is_damaged)
         return fail(error, "it is a SQLite database that is cut short or damaged, and no table of "
                            "a trace is left");
-    if (!database->tables.entries.count)
+    if (!database->table_names.entries.count)
         return fail(error, "it is a SQLite database without tables");
     return fail(error,
                 "it is a SQLite database, but not from Nsight Systems or nvprof; its first table "
                 "is %.100s",
-                database->tables.entries.items[0].bytes);
+                database->table_names.entries.items[0].bytes);
 }
 
 static bool read_database(struct database *database)

@@ -86,7 +86,7 @@ static void name_processes(struct nsys *nsys)
         uintptr_t track = (uintptr_t)map_get(&tracks, (uint64_t)global_pid(scan_int(&scan, 0, 0)));
         const char *name = scan_text(&scan, 1);
         if (track && name && *name)
-            model_rename(nsys->model, (uint32_t)track, name);
+            model_rename(nsys->model, (uint32_t)track, *name == '/' ? basename(name) : name);
     }
     map_free(&tracks, NULL);
 }

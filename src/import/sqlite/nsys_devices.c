@@ -111,8 +111,7 @@ static void read_metrics(struct gpus *gpus)
             struct metric *metric = metric_of(gpus, &scan);
             if (!metric->track)
                 metric->track = metric_track(gpus, scan_int(&scan, TYPE, 0), metric->name);
-            model_counter(nsys->model, metric->track, event.ts,
-                          sqlite3_column_double(scan.statement, VALUE));
+            model_counter(nsys->model, metric->track, event.ts, scan_real(&scan, VALUE));
         }
     }
 }
@@ -153,11 +152,12 @@ static void read_json_metrics(struct gpus *gpus)
 {
     static const struct repair other = {SEVERITY_NOTE, "unread_events",
                                         "generic events other than GPU metrics were left out"};
-    static const char *const columns[] = {"typeId", "timestamp", "data"};
+    enum { EVENT_TYPE, DATA, CONVERTED_TIME, RAW_TIME };
+    static const char *const columns[] = {"typeId", "data", "?timestamp", "?rawTimestamp"};
     struct database *database = gpus->nsys->database;
     struct map types = find_metric_types(database);
     /* A table of the file's with that name would take the function's place. */
-    sqlite3_stmt *members = types.count && !database_has_table(database, "json_each")
+    sqlite3_stmt *members = types.count && !database_table(database, "json_each")
                                 ? database_prepare(database, "SELECT key, value FROM json_each(?)")
                                 : NULL;
     struct scan scan = {0};
@@ -165,11 +165,12 @@ static void read_json_metrics(struct gpus *gpus)
         scan = scan_table(database, "GENERIC_EVENTS", COLUMNS(columns));
     while (scan_next(&scan)) {
         struct event event;
-        int64_t type = scan_int(&scan, 0, 0);
+        int64_t type = scan_int(&scan, EVENT_TYPE, 0);
+        int time = scan_type(&scan, CONVERTED_TIME) == SQLITE_NULL ? RAW_TIME : CONVERTED_TIME;
         if (!map_get(&types, (uint64_t)type)) {
             import_count(database->importer, &other, 1);
-        } else if (scan_instant(&scan, 1, &event)) {
-            sqlite3_bind_text(members, 1, scan_text(&scan, 2), -1, SQLITE_TRANSIENT);
+        } else if (scan_instant(&scan, time, &event)) {
+            sqlite3_bind_text(members, 1, scan_text(&scan, DATA), -1, SQLITE_TRANSIENT);
             add_json_values(gpus, members, type, event.ts);
         }
     }

@@ -45,9 +45,16 @@ enum role {
     NAMES_DOMAIN
 };
 
+/* Each thread has such a row. Events mostly come in runs from one thread. */
+struct domain_row {
+    char *name;
+    int64_t last_thread;
+    uint32_t last_track;
+};
+
 struct domain {
     char *name; /* NULL if nothing names it */
-    char *rows[2]; /* their names, without and with ROW_DETACHED */
+    struct domain_row rows[2]; /* without and with ROW_DETACHED */
     struct map categories; /* names, by number */
 };
 
@@ -75,12 +82,12 @@ static enum role role_of(const struct scan *scan)
 /* Domains without a name still nest apart, so each has rows of its own. */
 static void name_rows(struct domain *domain, int64_t number)
 {
-    free(domain->rows[0]);
-    free(domain->rows[1]);
-    domain->rows[0] = domain->name ? xformat("NVTX: %s", domain->name)
-                      : number     ? xformat("NVTX: domain %" PRId64, number)
-                                   : xstrdup("NVTX");
-    domain->rows[1] = xformat("%s (start/end)", domain->rows[0]);
+    free(domain->rows[0].name);
+    free(domain->rows[1].name);
+    domain->rows[0].name = domain->name ? xformat("NVTX: %s", domain->name)
+                           : number     ? xformat("NVTX: domain %" PRId64, number)
+                                        : xstrdup("NVTX");
+    domain->rows[1].name = xformat("%s (start/end)", domain->rows[0].name);
 }
 
 static struct domain *domain_of(struct annotations *annotations, const struct scan *scan,
@@ -101,8 +108,8 @@ static void free_domain(void *value)
 {
     struct domain *domain = value;
     free(domain->name);
-    free(domain->rows[0]);
-    free(domain->rows[1]);
+    free(domain->rows[0].name);
+    free(domain->rows[1].name);
     map_free(&domain->categories, free);
     free(domain);
 }
@@ -164,7 +171,7 @@ static bool read_payload(struct nsys *nsys, const struct scan *scan, struct arg 
                                                   : string_table_name(nsys->strings, scan, column));
     } else if (column >= DOUBLE_VALUE) {
         *arg = (struct arg){model_string(nsys->model, "payload"), ARG_REAL,
-                            double_bits(sqlite3_column_double(scan->statement, column))};
+                            double_bits(scan_real(scan, column))};
     } else {
         *arg = model_int_arg(nsys->model, "payload", scan_int(scan, column, 0));
         arg->type = column <= UINT32_VALUE ? ARG_UINT : ARG_INT;
@@ -202,6 +209,15 @@ static bool read_times(const struct annotations *annotations, const struct scan 
     return import_check_times(annotations->nsys->importer, event);
 }
 
+static uint32_t track_of(struct nsys *nsys, struct domain_row *row, int64_t global_id)
+{
+    if (!row->last_track || row->last_thread != global_id)
+        row->last_track =
+            import_row(nsys->importer, nsys_thread(nsys, global_id)->track, "ranges", row->name);
+    row->last_thread = global_id;
+    return row->last_track;
+}
+
 static void read_event(struct annotations *annotations, const struct scan *scan, enum role role)
 {
     struct nsys *nsys = annotations->nsys;
@@ -212,11 +228,12 @@ static void read_event(struct annotations *annotations, const struct scan *scan,
     if (!read_times(annotations, scan, role, &event))
         return;
     int64_t global_id = scan_int(scan, THREAD, 0);
-    const struct domain *domain = domain_of(annotations, scan, global_id);
-    event.track = import_row(nsys->importer, nsys_thread(nsys, global_id)->track, "ranges",
-                             domain->rows[role == START_END]);
-    event.label = model_label(nsys->model, (struct label){text_of(nsys, scan), "nvtx", domain->name,
-                                                          (uint32_t)scan_int(scan, COLOR, 0)});
+    struct domain *domain = domain_of(annotations, scan, global_id);
+    event.track = track_of(nsys, &domain->rows[role == START_END], global_id);
+    int64_t given;
+    uint32_t color = scan_number(scan, COLOR, &given) ? (uint32_t)given | OPAQUE : 0;
+    event.label =
+        model_label(nsys->model, (struct label){text_of(nsys, scan), "nvtx", domain->name, color});
     event.arg_count = read_args(nsys, scan, domain, args);
     if (role == MARK)
         model_instant(nsys->model, &event);

@@ -42,7 +42,7 @@ void nsys_read_samples(struct nsys *nsys)
     static const char *const columns[] = {"id", "start", "globalTid", "?cpuCycles"};
     struct nsys_chains chains = {"SAMPLING_CALLCHAINS"};
     /* Samples may be taken without their chains. */
-    bool has_chains = database_has_table(nsys->database, chains.table);
+    bool has_chains = database_table(nsys->database, chains.table);
     struct scan scan = scan_table(nsys->database, "COMPOSITE_EVENTS", COLUMNS(columns));
     while (scan_next(&scan)) {
         struct event event = {0};

@@ -130,7 +130,7 @@ void nvprof_import(struct database *database)
     struct cupti cupti = {
         database->importer, database, &dialect, {database, "StringTable", "_id_"}};
     for (size_t i = 0; i < COUNT_OF(expected); i++)
-        if (!database_has_table(database, expected[i]))
+        if (!database_table(database, expected[i]))
             import_count_named(cupti.importer, &repair_missing_table, expected[i]);
     read_calls(&cupti, CUPTI_TABLE("RUNTIME"), &runtime_callbacks);
     read_calls(&cupti, CUPTI_TABLE("DRIVER"), &driver_callbacks);

@@ -40,7 +40,9 @@ static uint32_t read_attributes(struct markers *markers, struct row *marker, str
         args[marker->arg_count++] = model_int_arg(model, "category", category);
     if (read_payload(model, data, &args[marker->arg_count]))
         marker->arg_count++;
-    return scan_int(data, DATA_FLAGS, 0) & FLAG_ARGB ? (uint32_t)scan_int(data, DATA_COLOR, 0) : 0;
+    return scan_int(data, DATA_FLAGS, 0) & FLAG_ARGB
+               ? (uint32_t)scan_int(data, DATA_COLOR, 0) | OPAQUE
+               : 0;
 }
 
 enum { TIME, ID, FLAGS, NAME, DOMAIN, OBJECT };
@@ -148,7 +150,7 @@ void nvprof_read_markers(struct cupti *cupti)
     static const char *const columns[] = {"id",       "flags",       "color",
                                           "category", "payloadKind", "payload"};
     struct markers markers = {cupti, .latest = -IMPORT_TIME_LIMIT};
-    if (database_has_table(cupti->database, CUPTI_TABLE("MARKER_DATA")))
+    if (database_table(cupti->database, CUPTI_TABLE("MARKER_DATA")))
         markers.attributes =
             lookup_open(cupti->database, CUPTI_TABLE("MARKER_DATA"), COLUMNS(columns));
     sort_markers(&markers);

@@ -1,23 +1,25 @@
 #include "import/sqlite/scan.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
-#include "base/progress.h"
 #include "import/number.h"
 
-#define ROWS_PER_UPDATE 4096
-
-static void add_column(struct buffer *list, const struct scan *scan, const char *name)
+static void add_column(struct scan *scan, const char *name, struct buffer *sql)
 {
     bool is_optional = !name || *name == '?';
     name = name && is_optional ? name + 1 : name;
-    if (list->count)
-        buffer_add_char(list, ',');
-    if (name && database_column(scan->database, scan->table, name)) {
-        buffer_format(list, "[%s]", name);
+    struct column column =
+        name ? database_column(scan->database, scan->table, name) : (struct column){0};
+    buffer_add_text(sql, scan->column_count ? "," : "");
+    scan->values[scan->column_count].type = SQLITE_NULL;
+    scan->columns[scan->column_count++] = column;
+    if (column.exists) {
+        buffer_format(sql, "[%s]", name);
         return;
     }
-    buffer_add_text(list, "NULL");
+    buffer_add_text(sql, "NULL");
     if (!is_optional && !scan->is_preview) {
         char *what = xformat("%s.%s", scan->table, name);
         import_count_named(scan->database->importer, &repair_missing_column, what);
@@ -25,49 +27,53 @@ static void add_column(struct buffer *list, const struct scan *scan, const char 
     }
 }
 
-static char *column_list(const struct scan *scan, struct columns columns)
+struct scan scan_describe(struct database *database, const char *table, struct columns columns,
+                          bool is_preview, char **sql)
 {
+    struct scan scan = {database, table, is_preview};
     struct buffer list = {0};
-    for (size_t i = 0; i < columns.count; i++)
-        add_column(&list, scan, columns.names[i]);
-    return buffer_text(&list);
+    for (size_t i = 0; i < MIN(columns.count, SCAN_COLUMN_LIMIT); i++)
+        add_column(&scan, columns.names[i], &list);
+    *sql = buffer_text(&list);
+    return scan;
 }
 
-static bool has_rowids(struct database *database, const char *table)
-{
-    const char *collation = NULL;
-    return !database_column(database, table, "_rowid_") &&
-           sqlite3_table_column_metadata(database->handle, "main", table, "_rowid_", NULL,
-                                         &collation, NULL, NULL, NULL) == SQLITE_OK;
-}
-
-static void count_damage(const struct scan *scan)
+static void count_damage(const struct scan *scan, uint64_t places)
 {
     if (!scan->is_preview)
-        database_count_damage(scan->database, scan->table);
+        database_count_damage(scan->database, scan->table, places);
 }
 
-static struct scan open_scan(struct database *database, const char *table, struct columns columns,
+static bool can_read_pages(const struct scan *scan)
+{
+    const struct database *database = scan->database;
+    for (size_t i = 0; i < scan->column_count; i++)
+        if (scan->columns[i].position < 0)
+            return false;
+    return database->file.page_size && database->file.is_utf8 &&
+           sqlite3_table_column_metadata(database->handle, "main", scan->table, "_rowid_", NULL,
+                                         NULL, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static struct scan open_scan(struct database *database, const char *name, struct columns columns,
                              bool is_preview)
 {
-    struct scan scan = {database, table, .rowid_column = -1, .last_rowid = INT64_MIN,
-                        .is_preview = is_preview};
-    if (!database_has_table(database, table))
-        return scan;
-    database_mark_read(database, table);
-    char *list = column_list(&scan, columns);
-    if (has_rowids(database, table)) {
-        scan.rowid_column = (int)columns.count;
-        scan.statement = database_prepare(
-            database, "SELECT %s, _rowid_ FROM main.[%s] NOT INDEXED WHERE _rowid_ > ?", list,
-            table);
-        sqlite3_bind_int64(scan.statement, 1, scan.last_rowid);
+    struct stored_table *table = database_table(database, name);
+    if (!table)
+        return (struct scan){database, name};
+    table->was_read = true;
+    char *sql;
+    struct scan scan = scan_describe(database, name, columns, is_preview, &sql);
+    if (can_read_pages(&scan)) {
+        scan.cursor = page_cursor_open(&database->file, table->root);
+        for (size_t i = 0; i < scan.column_count; i++)
+            vec_extend(&scan.stored, scan.columns[i].position + 1);
     } else {
-        scan.statement = database_prepare(database, "SELECT %s FROM main.[%s]", list, table);
+        scan.statement =
+            database_prepare(database, "SELECT %s FROM main.[%s] NOT INDEXED", sql, name);
+        count_damage(&scan, !scan.statement);
     }
-    free(list);
-    if (!scan.statement)
-        count_damage(&scan);
+    free(sql);
     return scan;
 }
 
@@ -81,171 +87,134 @@ struct scan scan_preview(struct database *database, const char *table, struct co
     return open_scan(database, table, columns, true);
 }
 
-/* Ids must rise: a damaged tree can lead to the same rows without end. */
-static int step(struct scan *scan)
+static bool has_bytes(const struct value *value)
 {
-    int status = sqlite3_step(scan->statement);
-    if (status != SQLITE_ROW)
-        return status;
-    if (++scan->rows_read > scan->database->file_size)
-        return SQLITE_CORRUPT;
-    if (scan->rowid_column < 0)
-        return SQLITE_ROW;
-    int64_t rowid = sqlite3_column_int64(scan->statement, scan->rowid_column);
-    if (rowid <= scan->last_rowid)
-        return SQLITE_CORRUPT;
-    scan->last_rowid = rowid;
-    return SQLITE_ROW;
+    return value->type == SQLITE_TEXT || value->type == SQLITE_BLOB;
 }
 
-/* Seeks ever further ahead, until a row can be read. */
-static int step_past_damage(struct scan *scan)
+static void terminate_bytes(struct scan *scan, size_t total)
 {
-    int64_t from = MAX(scan->last_rowid, 0);
-    int status = SQLITE_CORRUPT;
-    for (int64_t skip = 1; status != SQLITE_ROW && status != SQLITE_DONE; skip += skip / 16 + 1) {
-        if (scan->rowid_column < 0 || skip > (INT64_MAX - from) / 2)
-            return SQLITE_DONE;
-        sqlite3_reset(scan->statement);
-        sqlite3_bind_int64(scan->statement, 1, from + skip);
-        status = step(scan);
+    scan->texts.count = 0;
+    vec_reserve(&scan->texts, total); /* so that none moves */
+    for (struct value *value = scan->values; scan->texts.count < total; value++)
+        if (has_bytes(value)) {
+            const char *copy = scan->texts.items + scan->texts.count;
+            buffer_add(&scan->texts, value->bytes, value->size);
+            buffer_add_char(&scan->texts, '\0');
+            value->bytes = copy;
+        }
+}
+
+static bool step_pages(struct scan *scan)
+{
+    if (!page_cursor_next(scan->cursor, scan->stored.items, scan->stored.count))
+        return false;
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < scan->column_count; i++) {
+        const struct column *column = &scan->columns[i];
+        if (!column->exists)
+            continue;
+        struct value value = scan->stored.items[column->position];
+        if (column->is_rowid && value.type == SQLITE_NULL)
+            value = (struct value){SQLITE_INTEGER, .integer = scan->cursor->rowid};
+        text_bytes += has_bytes(&value) ? value.size + 1 : 0;
+        scan->values[i] = value;
     }
-    return status;
+    terminate_bytes(scan, text_bytes);
+    scan->rows_read++;
+    return true;
 }
 
-static void show_progress(const struct database *database)
+static struct value value_of_column(sqlite3_stmt *statement, int column)
 {
-    int pages_read, ignored;
-    sqlite3_db_status(database->handle, SQLITE_DBSTATUS_CACHE_MISS, &pages_read, &ignored, 0);
-    progress_update(MIN((uint64_t)pages_read * database->page_size, database->file_size),
-                    database->file_size);
+    struct value value = {sqlite3_column_type(statement, column)};
+    if (value.type == SQLITE_INTEGER) {
+        value.integer = sqlite3_column_int64(statement, column);
+    } else if (value.type == SQLITE_FLOAT) {
+        value.real = sqlite3_column_double(statement, column);
+    } else if (has_bytes(&value)) {
+        value.bytes = value.type == SQLITE_TEXT ? sqlite3_column_text(statement, column)
+                                                : sqlite3_column_blob(statement, column);
+        value.size = (uint32_t)sqlite3_column_bytes(statement, column);
+    }
+    return value;
+}
+
+bool scan_step_statement(struct scan *scan)
+{
+    int status = scan->statement ? sqlite3_step(scan->statement) : SQLITE_DONE;
+    /* A damaged tree can lead to the same rows without end. */
+    if (status != SQLITE_ROW || ++scan->rows_read > scan->database->file.size) {
+        count_damage(scan, status != SQLITE_DONE);
+        return false;
+    }
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < scan->column_count; i++) {
+        scan->values[i] = value_of_column(scan->statement, (int)i);
+        text_bytes += has_bytes(&scan->values[i]) ? scan->values[i].size + 1 : 0;
+    }
+    terminate_bytes(scan, text_bytes);
+    return true;
 }
 
 bool scan_next(struct scan *scan)
 {
-    int status = scan->statement ? step(scan) : SQLITE_DONE;
-    if (status != SQLITE_ROW && status != SQLITE_DONE) {
-        count_damage(scan);
-        status = step_past_damage(scan);
-    }
-    if (status == SQLITE_DONE)
+    bool has_row = scan->cursor ? step_pages(scan) : scan_step_statement(scan);
+    if (!has_row)
         scan_close(scan);
-    else if (scan->rows_read % ROWS_PER_UPDATE == 0)
-        show_progress(scan->database);
-    return status == SQLITE_ROW;
+    return has_row;
 }
 
 void scan_close(struct scan *scan)
 {
+    if (scan->cursor) {
+        count_damage(scan, scan->cursor->damage_count);
+        page_cursor_close(scan->cursor);
+    }
     sqlite3_finalize(scan->statement);
+    scan->cursor = NULL;
     scan->statement = NULL;
-}
-
-/* Finalizes the statement. */
-static bool run_once(sqlite3_stmt *statement)
-{
-    bool is_done = statement && sqlite3_step(statement) == SQLITE_DONE;
-    sqlite3_finalize(statement);
-    return is_done;
-}
-
-static bool fill_copy(struct database *database, const char *table, struct columns columns,
-                      sqlite3_stmt *insert)
-{
-    bool is_whole = insert;
-    struct scan scan = scan_table(database, table, columns);
-    while (is_whole && scan_next(&scan)) {
-        for (int i = 0; i < (int)columns.count; i++)
-            sqlite3_bind_value(insert, i + 1, sqlite3_column_value(scan.statement, i));
-        is_whole = sqlite3_step(insert) == SQLITE_DONE;
-        sqlite3_reset(insert);
-    }
-    scan_close(&scan);
-    sqlite3_finalize(insert);
-    return is_whole;
-}
-
-static sqlite3_stmt *prepare_on_copy(struct database *database, const char *table,
-                                     struct columns columns)
-{
-    unsigned copy = ++database->copy_count;
-    struct buffer names = {0}, slots = {0};
-    for (size_t i = 1; i < columns.count; i++) {
-        buffer_format(&names, ",c%zu", i);
-        buffer_add_text(&slots, ",?");
-    }
-    run_once(database_prepare(database, "BEGIN"));
-    bool is_whole =
-        run_once(database_prepare(database, "CREATE TEMP TABLE copy%u (c0 INTEGER%s)", copy,
-                                  buffer_text(&names))) &&
-        fill_copy(database, table, columns,
-                  database_prepare(database, "INSERT INTO temp.copy%u VALUES (?%s)", copy,
-                                   buffer_text(&slots))) &&
-        run_once(database_prepare(database, "CREATE INDEX temp.key%u ON copy%u (c0)", copy, copy));
-    run_once(database_prepare(database, "COMMIT"));
-    vec_free(&names);
-    vec_free(&slots);
-    return is_whole ? database_prepare(
-                          database, "SELECT * FROM temp.copy%u WHERE c0 = ? ORDER BY 2 DESC", copy)
-                    : NULL;
-}
-
-struct scan lookup_open(struct database *database, const char *table, struct columns columns)
-{
-    struct scan lookup = {database, table, .rowid_column = -1};
-    if (!database_has_table(database, table)) {
-        import_count_named(database->importer, &repair_missing_table, table);
-        return lookup;
-    }
-    const char *key = columns.names[0];
-    /* Damage to an index is got round by reading the table. */
-    if (database_column(database, table, key) == COLUMN_FIRST_KEY && !database->is_damaged) {
-        char *list = column_list(&lookup, columns);
-        lookup.statement = database_prepare(
-            database, "SELECT %s FROM main.[%s] WHERE [%s] = ? ORDER BY 2 DESC", list, table, key);
-        free(list);
-    } else {
-        lookup.statement = prepare_on_copy(database, table, columns);
-    }
-    if (!lookup.statement)
-        count_damage(&lookup);
-    return lookup;
-}
-
-void lookup_seek(struct scan *lookup, int64_t key)
-{
-    sqlite3_reset(lookup->statement);
-    sqlite3_bind_int64(lookup->statement, 1, key);
-    lookup->rows_read = 0;
-}
-
-bool lookup_next(struct scan *lookup)
-{
-    int status = lookup->statement ? step(lookup) : SQLITE_DONE;
-    if (status != SQLITE_ROW && status != SQLITE_DONE)
-        count_damage(lookup);
-    return status == SQLITE_ROW;
+    vec_free(&scan->stored);
+    vec_free(&scan->texts);
 }
 
 struct view scan_bytes(const struct scan *scan, int column)
 {
-    const void *bytes = sqlite3_column_blob(scan->statement, column);
-    return view_of(bytes, (size_t)sqlite3_column_bytes(scan->statement, column));
+    const struct value *value = &scan->values[column];
+    return has_bytes(value) ? view_of(value->bytes, value->size) : view_of(NULL, 0);
 }
 
-bool scan_number(const struct scan *scan, int column, int64_t *value)
+const char *scan_text(const struct scan *scan, int column)
 {
-    sqlite3_value *stored = sqlite3_column_value(scan->statement, column);
-    int type = sqlite3_value_type(stored);
-    if (LIKELY(type == SQLITE_INTEGER)) {
-        *value = sqlite3_value_int64(stored);
+    const struct value *value = &scan->values[column];
+    if (has_bytes(value) || value->type == SQLITE_NULL)
+        return scan_bytes(scan, column).at;
+    char *text = scan->database->number_text;
+    if (value->type == SQLITE_INTEGER)
+        snprintf(text, sizeof scan->database->number_text, "%" PRId64, value->integer);
+    else
+        snprintf(text, sizeof scan->database->number_text, "%.15g", value->real);
+    return text;
+}
+
+double scan_real(const struct scan *scan, int column)
+{
+    const struct value *value = &scan->values[column];
+    if (value->type == SQLITE_INTEGER)
+        return (double)value->integer;
+    return value->type == SQLITE_FLOAT ? value->real
+           : has_bytes(value)          ? strtod(value->bytes, NULL)
+                                       : 0;
+}
+
+bool scan_convert_number(const struct scan *scan, int column, int64_t *value)
+{
+    const struct value *stored = &scan->values[column];
+    if (stored->type == SQLITE_FLOAT && fabs(stored->real) < (double)IMPORT_TIME_LIMIT) {
+        *value = llrint(stored->real);
         return true;
     }
-    if (type == SQLITE_FLOAT && fabs(sqlite3_value_double(stored)) < (double)IMPORT_TIME_LIMIT) {
-        *value = llrint(sqlite3_value_double(stored));
-        return true;
-    }
-    if (type != SQLITE_TEXT || !number_scaled(scan_bytes(scan, column), 0, value))
+    if (stored->type != SQLITE_TEXT || !number_scaled(scan_bytes(scan, column), 0, value))
         return false;
     import_count(scan->database->importer, &repair_number_as_string, !scan->is_preview);
     return true;

@@ -12,14 +12,22 @@ struct columns {
 
 #define COLUMNS(array) ((struct columns){array, COUNT_OF(array)})
 
+#define SCAN_COLUMN_LIMIT 24
+
 struct scan {
     struct database *database;
     const char *table;
-    sqlite3_stmt *statement; /* NULL if there is nothing to read */
-    int rowid_column; /* -1 if rows are not checked and skipped by their ids */
-    int64_t last_rowid;
-    uint64_t rows_read;
     bool is_preview;
+    /* At most one of these gives the rows: the pages if they can, and otherwise SQLite. */
+    struct page_cursor *cursor;
+    sqlite3_stmt *statement;
+    struct column columns[SCAN_COLUMN_LIMIT];
+    size_t column_count;
+    VEC(struct value) stored; /* the row as the pages have it */
+
+    struct value values[SCAN_COLUMN_LIMIT]; /* their bytes are followed by a NUL */
+    struct buffer texts;
+    uint64_t rows_read;
 };
 
 /* All rows, in the order of storage. An absent table has none. */
@@ -30,19 +38,27 @@ struct scan scan_preview(struct database *database, const char *table, struct co
 bool scan_next(struct scan *scan);
 void scan_close(struct scan *scan);
 
-/* Rows by the value of their first column, in descending order of their second. Unless the first
- * is the table's key, this makes an indexed copy in a temporary file. The caller closes it. */
-struct scan lookup_open(struct database *database, const char *table, struct columns columns);
-void lookup_seek(struct scan *lookup, int64_t key);
-bool lookup_next(struct scan *lookup);
+/* For lookup.c. A scan that gives no rows yet, and its columns as SQL, which is text to free. */
+struct scan scan_describe(struct database *database, const char *table, struct columns columns,
+                          bool is_preview, char **sql);
+bool scan_step_statement(struct scan *scan);
 
 static inline int scan_type(const struct scan *scan, int column)
 {
-    return sqlite3_column_type(scan->statement, column);
+    return scan->values[column].type;
 }
 
+bool scan_convert_number(const struct scan *scan, int column, int64_t *value);
+
 /* False if the value is no number. */
-bool scan_number(const struct scan *scan, int column, int64_t *value);
+static inline bool scan_number(const struct scan *scan, int column, int64_t *value)
+{
+    *value = scan->values[column].integer;
+    return scan_type(scan, column) == SQLITE_INTEGER ||
+           (scan_type(scan, column) != SQLITE_NULL && scan_convert_number(scan, column, value));
+}
+
+double scan_real(const struct scan *scan, int column);
 
 static inline int64_t scan_int(const struct scan *scan, int column, int64_t otherwise)
 {
@@ -51,11 +67,7 @@ static inline int64_t scan_int(const struct scan *scan, int column, int64_t othe
 }
 
 /* These last until the next row. The text may be NULL. */
-static inline const char *scan_text(const struct scan *scan, int column)
-{
-    return (const char *)sqlite3_column_text(scan->statement, column);
-}
-
+const char *scan_text(const struct scan *scan, int column);
 struct view scan_bytes(const struct scan *scan, int column);
 
 /* Each is false, and counted, if the row has no usable time. The end follows the start. */

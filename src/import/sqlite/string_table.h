@@ -1,7 +1,7 @@
 /* A table of texts by id, of any size, with the recently used ones at hand. */
 #pragma once
 
-#include "import/sqlite/scan.h"
+#include "import/sqlite/lookup.h"
 
 struct string_table {
     struct database *database;
