@@ -126,8 +126,8 @@ void cupti_read_kernels(struct cupti *cupti, const char *table)
 }
 
 struct memory {
-    enum memory_kind kind;
     const char *name;
+    enum memory_kind kind;
     bool is_static;
 };
 
@@ -135,13 +135,13 @@ struct memory {
 static const struct memory *memory_of(const struct work_reader *reader, int detail)
 {
     static const struct memory memories[] = {
-        {MEMORY_PAGEABLE, "pageable"},
-        {MEMORY_PINNED, "pinned"},
-        {MEMORY_DEVICE, "device"},
-        {MEMORY_ARRAY, "array"},
-        {MEMORY_MANAGED, "managed"},
-        {MEMORY_DEVICE, "device static", true},
-        {MEMORY_MANAGED, "managed static", true},
+        {"pageable", MEMORY_PAGEABLE},
+        {"pinned", MEMORY_PINNED},
+        {"device", MEMORY_DEVICE},
+        {"array", MEMORY_ARRAY},
+        {"managed", MEMORY_MANAGED},
+        {"device static", MEMORY_DEVICE, true},
+        {"managed static", MEMORY_MANAGED, true},
     };
     uint64_t index =
         (uint64_t)detail_value(reader, detail) - (uint64_t)reader->cupti->dialect->pageable_kind;
