@@ -5,7 +5,7 @@
 #include "export/timeline.h"
 
 enum {
-    DEPTH_LIMIT = 500, /* Perfetto drops slices from depth 512 */
+    DEPTH_LIMIT = 250, /* Perfetto v47 loses slices from depth 255, later versions from 512 */
     SPARE_IDS = 1 << 30, /* for pids and tids that it cannot take */
 };
 
