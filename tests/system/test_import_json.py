@@ -18,7 +18,10 @@ import pytest
 from support import TUTTI, Report, built, installed, profile, run, tutti
 
 SPANS = "SELECT name, ts, dur FROM spans ORDER BY ts, name"
-TWO = '[{"ph":"X","name":"a","pid":1,"tid":2,"ts":1,"dur":2},\n{"ph":"X","name":"é","pid":1,"tid":2,"ts":5,"dur":1}]\n'
+TWO = (
+    '[{"ph":"X","name":"a","pid":1,"tid":2,"ts":1,"dur":2},\n'
+    '{"ph":"X","name":"é","pid":1,"tid":2,"ts":5,"dur":1}]\n'
+)
 TWO_SPANS = [("a", 1000, 2000), ("é", 5000, 1000)]
 
 
@@ -296,7 +299,10 @@ def test_a_recording_survives_export_and_import(words):
     before = profile(built(words[0]), words[1])
     after = load(before.export())
     for sql in (
-        "SELECT s.name, ts, dur, s.kind, source, pid, device, stream FROM spans s JOIN tracks t ON t.id = track_id",
+        (
+            "SELECT s.name, ts, dur, s.kind, source, pid, device, stream FROM spans s "
+            "JOIN tracks t ON t.id = track_id"
+        ),
         "SELECT name, ts, key, value FROM args JOIN spans ON id = event_id",
         "SELECT name, ts, key, value FROM args JOIN instants ON id = event_id",
         "SELECT kind, from_ts, to_ts FROM links WHERE kind != 'sync'",

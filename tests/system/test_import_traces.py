@@ -170,7 +170,10 @@ def test_unsorted_unbalanced_and_overlapping_events(name, spans, repairs):
 )
 def test_export_and_import_again_loses_no_span(name):
     spans = "SELECT ts, dur, kind, source, name, unfinished FROM spans ORDER BY 1, 2, 3, 4, 5"
-    others = "SELECT (SELECT count(*) FROM instants), (SELECT count(*) FROM samples), kind, count(*) FROM links GROUP BY kind"
+    others = (
+        "SELECT (SELECT count(*) FROM instants), (SELECT count(*) FROM samples), "
+        "kind, count(*) FROM links GROUP BY kind"
+    )
     before = imported(name)
     tutti("export", "-o", "again.json", before.path)
     after = Report("again.json")
