@@ -52,6 +52,12 @@ static __inline__ const struct tutti_annotations_v1 *tutti_annotations(void)
 #endif
 }
 
+/* So that a first call from a signal handler does not have to look. */
+__attribute__((constructor)) static void tutti_find_annotations(void)
+{
+    tutti_annotations();
+}
+
 /* Opens a range on this thread. Ranges nest, also with those of NVTX's default domain. */
 static __inline__ void tutti_range_push(const char *name)
 {

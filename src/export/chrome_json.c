@@ -6,11 +6,14 @@
 #include "base/text.h"
 #include "export/timeline.h"
 
+enum { DEPTH_LIMIT = 250 }; /* viewers drop slices that nest much deeper */
+
 struct exporter {
     struct timeline_visitor visitor;
     struct store *store;
     struct output *output;
     struct buffer *out;
+    int64_t time_added;
     bool has_events;
 };
 
@@ -114,7 +117,9 @@ static void write_flows(struct exporter *exporter, const struct timeline_event *
         const char *kind = link_kind_name(link->kind);
         int64_t last_inside = wrapping_sub(row_end(event->row), is_cause || event->row->dur > 0);
         begin_event(exporter, is_cause ? 's' : 'f', kind, event->line->pid, event->line->tid);
-        add_time(exporter->out, ",\"ts\":", MAX(MIN(link->ts, last_inside), event->row->ts));
+        add_time(
+            exporter->out, ",\"ts\":",
+            wrapping_add(MAX(MIN(link->ts, last_inside), event->row->ts), exporter->time_added));
         buffer_format(exporter->out, ",\"cat\":\"%s\",\"id\":%" PRIu64 "%s}", kind, id,
                       is_cause ? "" : ",\"bp\":\"e\"");
     }
@@ -129,7 +134,7 @@ static void write_slice(struct exporter *exporter, const struct timeline_event *
                 event->line->pid, event->line->tid);
     buffer_add_text(out, ",\"cat\":\"");
     buffer_add_text(out, event_kind_name(row->kind));
-    add_time(out, "\",\"ts\":", row->ts);
+    add_time(out, "\",\"ts\":", wrapping_add(row->ts, exporter->time_added));
     if (is_span)
         add_time(out, ",\"dur\":", row->dur);
     else
@@ -143,9 +148,8 @@ static void write_counter(struct exporter *exporter, const struct timeline_event
 {
     if (!isfinite(event->row->number))
         return;
-    begin_event(exporter, 'C', event->track->name,
-                timeline_pid(&exporter->store->catalog, event->track), 0);
-    add_time(exporter->out, ",\"ts\":", event->row->ts);
+    begin_event(exporter, 'C', event->track->name, event->pid, 0);
+    add_time(exporter->out, ",\"ts\":", wrapping_add(event->row->ts, exporter->time_added));
     buffer_add_text(exporter->out, ",\"args\":{");
     text_add_json(exporter->out, event->track->unit ? event->track->unit : "value");
     buffer_add_char(exporter->out, ':');
@@ -158,7 +162,7 @@ static void write_sample(struct exporter *exporter, const struct timeline_event 
     const struct row *row = event->row;
     begin_event(exporter, 'P', store_label(exporter->store, row->label).source, event->line->pid,
                 event->line->tid);
-    add_time(exporter->out, ",\"ts\":", row->ts);
+    add_time(exporter->out, ",\"ts\":", wrapping_add(row->ts, exporter->time_added));
     if (row->stack)
         buffer_format(exporter->out, ",\"sf\":%u", row->stack);
     buffer_add_text(exporter->out, ",\"args\":{\"weight\":");
@@ -205,10 +209,19 @@ static void write_stack_frames(struct exporter *exporter)
 void export_chrome_json(struct store *store, struct output *output)
 {
     struct exporter exporter = {
-        {write_process, write_line, write_event}, store, output, &output->pending, false};
+        {write_process, write_line, write_event, .depth_limit = DEPTH_LIMIT},
+        store,
+        output,
+        &output->pending,
+        timeline_time_to_add(store)};
     struct buffer *out = exporter.out;
     buffer_add_text(out, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"exporter\":\"tutti\"");
+    const char *origin = catalog_meta(&store->catalog, "origin");
+    buffer_format(out, ",\"origin\":\"%" PRId64 "\"",
+                  wrapping_sub(origin ? strtoll(origin, NULL, 10) : 0, exporter.time_added));
     vec_each (entry, &store->catalog.meta) {
+        if (strcmp(entry->key, "origin") == 0)
+            continue;
         buffer_add_char(out, ',');
         text_add_json(out, entry->key);
         buffer_add_char(out, ':');

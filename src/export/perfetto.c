@@ -267,31 +267,13 @@ static bool write_event(struct timeline_visitor *visitor, const struct timeline_
     return output_step(exporter->output);
 }
 
-/* Untimed samples lie at the stored time 0, which may be long before the origin. */
-static int64_t earliest_time(struct store *store)
-{
-    int64_t earliest = 0;
-    series_each (series, store_all_series(store)) {
-        if (series->shape > SHAPE_SAMPLE || series->root.summary.first_ts >= earliest)
-            continue;
-        struct cursor cursor;
-        cursor_open(&cursor, store, series, FILTER_ALL);
-        const struct row *row;
-        while ((row = cursor_next(&cursor)) && row->flags & ROW_UNTIMED)
-            continue;
-        earliest = row ? MIN(earliest, row->ts) : earliest;
-        cursor_close(&cursor);
-    }
-    return earliest;
-}
-
 struct perfetto_changes export_perfetto(struct store *store, struct output *output)
 {
     struct exporter exporter = {
         {write_process, write_line, write_event, write_end, DEPTH_LIMIT},
         .store = store,
         .output = output,
-        .changes.time_added = wrapping_sub(0, earliest_time(store)),
+        .changes.time_added = timeline_time_to_add(store),
     };
     perfetto_names_init(&exporter.names, store);
     timeline_walk(store, &exporter.visitor);

@@ -34,17 +34,7 @@ static int64_t root_pid(const struct track *root, bool is_taken)
     return root->pid == NO_VALUE || is_taken ? MADE_UP_IDS + root->id : root->pid;
 }
 
-int64_t timeline_pid(const struct catalog *catalog, const struct track *track)
-{
-    while (track->parent)
-        track = catalog_track(catalog, track->parent);
-    const struct track *first = catalog->tracks.items + 1;
-    while (first < track && (first->parent || first->pid != track->pid))
-        first++;
-    return root_pid(track, first < track);
-}
-
-/* The timeline_pid of every track, by id. */
+/* The pid of every track, by id. */
 static int64_t *assign_pids(const struct catalog *catalog)
 {
     int64_t *pids = xcalloc(catalog->tracks.count, sizeof *pids);
@@ -119,7 +109,7 @@ static bool fits(struct walk *walk, struct placed_line *placed, const struct row
                  bool may_nest)
 {
     end_spans(walk, placed, span->ts);
-    size_t depth = placed->open_ends.count;
+    size_t depth = placed->open_ends.items ? placed->open_ends.count : 0;
     return !depth || (may_nest && depth != walk->visitor->depth_limit &&
                       row_end(span) <= vec_last(&placed->open_ends));
 }
@@ -240,4 +230,22 @@ bool link_walk_next(struct link_walk *walk, const struct row **link, bool *is_ca
     uint64_t effect = *is_cause ? (*link)->peer : (*link)->id;
     *id = hash_mix(hash_mix(hash_mix(0, cause), effect), (*link)->kind) >> 11;
     return true;
+}
+
+/* Untimed samples lie at the stored time 0, which may be long before the origin. */
+int64_t timeline_time_to_add(struct store *store)
+{
+    int64_t earliest = 0;
+    series_each (series, store_all_series(store)) {
+        if (series->shape > SHAPE_SAMPLE || series->root.summary.first_ts >= earliest)
+            continue;
+        struct cursor cursor;
+        cursor_open(&cursor, store, series, FILTER_ALL);
+        const struct row *row;
+        while ((row = cursor_next(&cursor)) && row->flags & ROW_UNTIMED)
+            continue;
+        earliest = row ? MIN(earliest, row->ts) : earliest;
+        cursor_close(&cursor);
+    }
+    return wrapping_sub(0, earliest);
 }

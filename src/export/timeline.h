@@ -34,8 +34,8 @@ struct timeline_visitor {
 };
 
 void timeline_walk(struct store *store, struct timeline_visitor *visitor);
-/* Searches the tracks; within a walk, an event's `pid` is quicker. */
-int64_t timeline_pid(const struct catalog *catalog, const struct track *track);
+/* What makes every time non-negative, as viewers want them; nearly always 0. */
+int64_t timeline_time_to_add(struct store *store);
 /* A device's row is named by its way down from the device. */
 void timeline_add_name(struct buffer *name, const struct catalog *catalog,
                        const struct track *track);

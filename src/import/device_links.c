@@ -146,18 +146,19 @@ static void join_calls(struct importer *importer, struct sorter *by_time)
     free(calls);
 }
 
-static void link_wait(struct model *model, struct event_ref work, struct event_ref call)
+/* Asking whether work has ended is recorded like waiting for it, so the times must fit too. */
+static bool link_wait(struct model *model, struct event_ref work, struct event_ref call)
 {
-    /* Asking whether work has ended is recorded like waiting for it. */
-    if (work.end <= call.end)
+    enum { CLOCK_DISAGREEMENT_NS = 20000 }; /* real traces have a few microseconds */
+    bool had_ended = work.end - CLOCK_DISAGREEMENT_NS <= call.end;
+    if (had_ended)
         model_link(model, LINK_SYNC, work.id, work.end, call.id, call.end);
+    return had_ended;
 }
 
 static void await_stream(struct model *model, struct stream_state *stream, struct event_ref call)
 {
-    if (!stream->awaited)
-        link_wait(model, stream->last_work, call);
-    stream->awaited |= stream->last_work.end <= call.end;
+    stream->awaited = stream->awaited || link_wait(model, stream->last_work, call);
 }
 
 static void add_work(struct model *model, struct stream_state *stream, struct event_ref work)

@@ -99,7 +99,7 @@ bool rocprof_read_header(const char *line, struct csv_row *row, struct rocprof_h
     for (const char *separator = ",;\t|"; *separator; separator++) {
         csv_split(row, line, *separator);
         struct rocprof_header found = {.separator = *separator, .width = row->filled};
-        for (size_t column = 0; column < ROCPROF_COLUMN_COUNT; column++)
+        for (enum rocprof_column column = 0; column < ROCPROF_COLUMN_COUNT; column++)
             found.fields[column] = find_field(row, column);
         found.table =
             row->filled > 1 ? classify(found.fields, &found.why_unread) : ROCPROF_NO_TABLE;

@@ -22,6 +22,8 @@ struct work {
     struct arg args[]; /* followed by the type's name */
 };
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot count references. */
+
 struct work *work_retain(struct work *work)
 {
     work->references++;
@@ -196,3 +198,5 @@ void stream_release_work(struct stream *stream)
     work_release(stream->barrier);
     stream->barrier = NULL;
 }
+
+/* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -150,7 +150,7 @@ static volatile sig_atomic_t handled;
 static void on_timer(int number)
 {
     (void)number;
-    range("handler"); /* NOLINT(bugprone-signal-handler) */
+    range("handler");
     handled++;
 }
 
@@ -214,7 +214,7 @@ static void jump_on_timer(int number)
 {
     (void)number;
     handled++;
-    siglongjmp(escape, 1); /* NOLINT(bugprone-signal-handler) */
+    siglongjmp(escape, 1);
 }
 
 CASE(jump_from_handler)

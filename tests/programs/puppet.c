@@ -8,7 +8,7 @@
 
 static void note_signal(int number)
 {
-    tutti_mark(number == SIGINT ? "SIGINT" : "SIGTERM"); /* NOLINT(bugprone-signal-handler) */
+    tutti_mark(number == SIGINT ? "SIGINT" : "SIGTERM");
 }
 
 int main(void)

@@ -225,7 +225,8 @@ def test_export_moves_overlaps_to_lines_of_their_own():
 def test_export_of_counters_and_samples(shapes):
     trace = shapes.export()
     by_phase = {event["ph"]: event for event in reversed(trace["traceEvents"])}
-    assert (by_phase["C"]["ts"], by_phase["C"]["args"]) == (-1.001, {"B": 2.5})
+    assert (by_phase["C"]["ts"], by_phase["C"]["args"]) == (0, {"B": 2.5})
+    assert (trace["otherData"]["origin"], by_phase["X"]["ts"]) == ("-1001", 2.501)
     assert trace["stackFrames"][str(by_phase["P"]["sf"])] == {
         "name": "work",
         "category": "",

@@ -57,8 +57,8 @@ static void sort_fields(struct chrome_event *event, struct event_fields *fields)
 
 static bool read_time(struct chrome *chrome, const struct json_value *value, int64_t *ns)
 {
-    bool is_time =
-        json_scaled(value, MICROSECONDS, ns) && *ns > -IMPORT_TIME_LIMIT && *ns < IMPORT_TIME_LIMIT;
+    bool is_time = value && json_scaled(value, MICROSECONDS, ns) && *ns > -IMPORT_TIME_LIMIT &&
+                   *ns < IMPORT_TIME_LIMIT;
     chrome->numbers_as_strings += is_time && value->type == JSON_STRING;
     return is_time;
 }

@@ -89,17 +89,17 @@ static struct stream *stream_of(struct chrome *chrome, const struct chrome_event
                                 int64_t number, const char *source)
 {
     const struct chrome_args *args = &chrome->args;
-    struct chrome_process *owner = chrome->is_ours ? event->line->process : chrome->host;
+    struct chrome_process *own = event->line->process;
     struct stream_address address = {
         .source = source, .context = MAX(args->context, 0), .stream = number};
     /* The first device settles this, so that later work does not land on a twin elsewhere. */
-    if (chrome->is_ours || !chrome->has_devices)
-        chrome->device_owner = owner ? chrome_process_track(chrome, owner) : 0;
+    if (chrome->is_ours || (!chrome->has_devices && chrome->host))
+        chrome->device_owner = chrome_process_track(chrome, chrome->is_ours ? own : chrome->host);
     chrome->has_devices = true;
     address.process = chrome->device_owner;
     address.device = args->device != NO_VALUE ? args->device
                      : args->task_type        ? 0
-                                              : MAX(event->line->process->pid, 0);
+                                              : MAX(own->pid, 0);
     if (args->context == NO_VALUE)
         address.context = chrome->last_context;
     chrome->last_context = address.context;

@@ -98,10 +98,10 @@ void chrome_take_metadata(struct chrome *chrome, const struct chrome_event *even
 void chrome_lines_free(struct chrome *chrome);
 
 /* args.c: fills chrome->args. */
-void chrome_read_args(struct chrome *chrome, const struct json_value *args);
+void chrome_read_args(struct chrome *chrome, const struct json_value *given);
 
 /* slices.c */
-void chrome_take_complete(struct chrome *chrome, const struct chrome_event *event);
+void chrome_take_complete(struct chrome *chrome, const struct chrome_event *given);
 void chrome_take_instant(struct chrome *chrome, const struct chrome_event *event);
 void chrome_take_counter(struct chrome *chrome, const struct chrome_event *event);
 /* A host event's label, kind and arguments, after chrome_read_args. */
@@ -134,6 +134,6 @@ struct chrome_frame {
 };
 
 void chrome_take_sample(struct chrome *chrome, const struct chrome_event *event);
-void chrome_take_stack_frame(struct chrome *chrome, const char *id, const struct json_value *frame);
+void chrome_take_stack_frame(struct chrome *chrome, const char *id, const struct json_value *given);
 void chrome_store_samples(struct chrome *chrome);
 void chrome_samples_free(struct chrome *chrome);
