@@ -22,6 +22,7 @@
 #define OLDEST_GLIBC "GLIBC_2.17"
 #endif
 #if defined(OLDEST_GLIBC) && !defined(__SANITIZE_ADDRESS__)
+__asm__(".symver dlerror, dlerror@" OLDEST_GLIBC);
 __asm__(".symver dlsym, dlsym@" OLDEST_GLIBC);
 __asm__(".symver pthread_key_create, pthread_key_create@" OLDEST_GLIBC);
 __asm__(".symver pthread_setspecific, pthread_setspecific@" OLDEST_GLIBC);
