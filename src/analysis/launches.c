@@ -1,7 +1,7 @@
 #include "analysis/launches.h"
 
 #include "analysis/span_args.h"
-#include "analysis/span_finder.h"
+#include "store/span_finder.h"
 
 struct walk {
     struct span_names *names;

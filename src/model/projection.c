@@ -2,6 +2,7 @@
 
 #include "model/report.h"
 #include "store/merge.h"
+#include "store/span_finder.h"
 
 #define PROJECTED_KINDS \
     (KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_MEMCPY) | KIND_BIT(KIND_MEMSET) | \
@@ -22,6 +23,7 @@ struct range_lane {
 struct projector {
     struct model *model;
     struct store *store;
+    struct span_finder calls, work;
     struct interner row_keys;
     VEC(uint32_t) rows; /* by key */
     bool projected;
@@ -91,22 +93,21 @@ static void store_projections(struct projector *projector, struct range_lane *la
 static void project_launch(struct projector *projector, struct range_lane *lanes, size_t lane_count,
                            const struct row *link)
 {
-    struct row call, work;
     uint32_t stream = track_ancestor(&projector->store->catalog, event_track(link->peer), "stream");
-    if (!stream || !store_find_span(projector->store, link->id, &call) ||
-        !store_find_span(projector->store, link->peer, &work) ||
-        !(KIND_BIT(work.kind) & PROJECTED_KINDS))
+    const struct row *call = span_finder_find(&projector->calls, link->id, link->ts);
+    const struct row *work = span_finder_find(&projector->work, link->peer, link->peer_ts);
+    if (!stream || !call || !work || !(KIND_BIT(work->kind) & PROJECTED_KINDS))
         return;
     for (struct range_lane *lane = lanes; lane < lanes + lane_count; lane++) {
         /* A range that ends just as the call begins gives way to the next. */
-        while (lane->range && row_end(lane->range) < wrapping_add(call.ts, call.dur > 0)) {
+        while (lane->range && row_end(lane->range) < wrapping_add(call->ts, call->dur > 0)) {
             store_projections(projector, lane);
-            lane->cursor.filter.min_end = call.ts;
+            lane->cursor.filter.min_end = call->ts;
             lane->range = cursor_next(&lane->cursor);
         }
-        if (lane->range && lane->range->kind == KIND_RANGE && lane->range->ts <= call.ts &&
-            row_end(&call) <= row_end(lane->range))
-            extend_projection(projector, lane, stream, &work);
+        if (lane->range && lane->range->kind == KIND_RANGE && lane->range->ts <= call->ts &&
+            row_end(call) <= row_end(lane->range))
+            extend_projection(projector, lane, stream, work);
     }
 }
 
@@ -126,6 +127,8 @@ static void project_thread(struct projector *projector, const struct thread_seri
         if (link->row->kind == LINK_LAUNCH)
             project_launch(projector, lanes, lane_count, link->row);
     merge_free(&links);
+    span_finder_free(&projector->calls);
+    span_finder_free(&projector->work);
     for (size_t i = 0; i < lane_count; i++) {
         store_projections(projector, &lanes[i]);
         cursor_close(&lanes[i].cursor);
@@ -154,6 +157,7 @@ bool project_ranges(struct model *model)
     if (store_open(model->store->file.fd, &projector.store, &ignored) != STORE_OPENED)
         return false;
     const struct catalog *catalog = &projector.store->catalog;
+    projector.calls.store = projector.work.store = projector.store;
 
     /* A recovered report may have the rows already, though never their spans. */
     vec_each (track, &catalog->tracks)

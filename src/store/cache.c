@@ -1,7 +1,5 @@
 #include "store/cache.h"
 
-#define IDLE_BUDGET (64 * MIB)
-
 static uint64_t key_of(uint64_t offset, enum block_type type)
 {
     return offset << 3 | type;
@@ -69,7 +67,7 @@ void cache_release(struct cache *cache, struct cached *block)
         drop(cache, block);
         return;
     }
-    while (cache->oldest && cache->idle_bytes > IDLE_BUDGET) {
+    while (cache->oldest && cache->idle_bytes > CACHE_BUDGET) {
         struct cached *oldest = cache->oldest;
         unlist(cache, oldest);
         drop(cache, oldest);

@@ -4,6 +4,10 @@
 #include "base/map.h"
 #include "store/dictionary.h"
 
+/* Following links takes turns among all series of one moment. Their blocks waited in the writer
+ * together, and so come to about twice its budget; with less room, each search would decode one. */
+#define CACHE_BUDGET (160 * MIB)
+
 struct cached {
     uint64_t offset;
     enum block_type type;

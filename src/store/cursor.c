@@ -143,21 +143,6 @@ struct summary store_summarize(struct store *store, const struct series *series,
     return total;
 }
 
-bool store_find_span(struct store *store, uint64_t id, struct row *span)
-{
-    struct series_range lanes = store_track_series(store, event_track(id), SHAPE_SPAN);
-    const struct row *found = NULL;
-    for (const struct series *lane = lanes.first; lane != lanes.end && !found; lane++) {
-        struct cursor cursor;
-        cursor_open(&cursor, store, lane, filter_by_id(id));
-        found = cursor_next(&cursor);
-        if (found)
-            *span = *found;
-        cursor_close(&cursor);
-    }
-    return found;
-}
-
 void store_verify(struct store *store)
 {
     series_each (series, store_all_series(store)) {

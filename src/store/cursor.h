@@ -82,6 +82,3 @@ struct summary store_summarize(struct store *store, const struct series *series,
 
 /* Checks every block that the report needs, so that its diagnostics name all damage. */
 void store_verify(struct store *store);
-
-/* Copies the span with that id, if there is one. Its arguments are not reachable from the copy. */
-bool store_find_span(struct store *store, uint64_t id, struct row *span);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "analysis/span_finder.h"
+#include "store/span_finder.h"
 
 enum { SPAN_COUNT = 20000 };
 

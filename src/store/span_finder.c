@@ -1,4 +1,4 @@
-#include "analysis/span_finder.h"
+#include "store/span_finder.h"
 
 enum { STEPS_BEFORE_SEEKING = 256 };
 
@@ -6,6 +6,7 @@ struct place {
     struct cursor cursor;
     const struct row *row; /* the first that starts at `ts` or later, unless a search passed it */
     int64_t ts;
+    size_t held_bytes;
 };
 
 static void seek(struct place *place, struct store *store, const struct series *series, int64_t ts)
@@ -14,6 +15,7 @@ static void seek(struct place *place, struct store *store, const struct series *
     filter.min_ts = ts;
     struct cursor previous = place->cursor; /* holds its block, which may be wanted again */
     cursor_open(&place->cursor, store, series, filter);
+    place->cursor.keeps_blocks = previous.store && ts <= place->ts;
     place->row = cursor_next(&place->cursor);
     cursor_close(&previous);
 }
@@ -36,6 +38,8 @@ static const struct row *find_in(struct place *place, struct store *store,
 
 const struct row *span_finder_find(struct span_finder *finder, uint64_t id, int64_t ts)
 {
+    if (finder->held_bytes > CACHE_BUDGET) /* mostly in series that have long ended */
+        span_finder_free(finder);
     struct series_range lanes = store_track_series(finder->store, event_track(id), SHAPE_SPAN);
     series_each (lane, lanes) {
         struct place *place = map_get(&finder->places, (uintptr_t)lane);
@@ -44,6 +48,9 @@ const struct row *span_finder_find(struct span_finder *finder, uint64_t id, int6
             map_put(&finder->places, (uintptr_t)lane, place);
         }
         const struct row *found = find_in(place, finder->store, lane, id, ts);
+        finder->held_bytes -= place->held_bytes;
+        place->held_bytes = place->cursor.block ? batch_bytes(&place->cursor.block->batch) : 0;
+        finder->held_bytes += place->held_bytes;
         if (found)
             return found;
     }
@@ -59,4 +66,5 @@ static void free_place(void *place)
 void span_finder_free(struct span_finder *finder)
 {
     map_free(&finder->places, free_place);
+    finder->held_bytes = 0;
 }

@@ -7,8 +7,10 @@
 struct span_finder {
     struct store *store;
     struct map places; /* by series */
+    size_t held_bytes;
 };
 
-/* NULL if there is none. The row lasts until the next search on its track. */
+/* NULL if there is none. The row lasts until the next search. */
 const struct row *span_finder_find(struct span_finder *finder, uint64_t id, int64_t ts);
+/* The finder can be used again. */
 void span_finder_free(struct span_finder *finder);
