@@ -106,8 +106,8 @@ void report_gpu_kern_gb_sum(const struct analysis_input *input, struct table_sin
 {
     static const struct column columns[] = {
         TIME_COLUMNS("Instances"),
-        {"GridXYZ", COLUMN_TEXT, 0, "blocks along each axis"},
-        {"BlockXYZ", COLUMN_TEXT, 0, "threads in a block, along each axis"},
+        {"GridXYZ", COLUMN_DIMENSIONS, 0, "blocks along each axis"},
+        {"BlockXYZ", COLUMN_DIMENSIONS, 0, "threads in a block, along each axis"},
         KERNEL_COLUMN,
     };
     run_sum(&(struct span_grouping){KIND_BIT(KIND_KERNEL), MEASURE_TIME_BY_DIMENSIONS}, columns,

@@ -10,6 +10,7 @@ enum column_type {
     COLUMN_PLAIN, /* as they are */
     COLUMN_TEXT,
     COLUMN_TREE, /* text, after two dashes for each level */
+    COLUMN_DIMENSIONS, /* text: numbers between spaces */
     COLUMN_COUNT, /* a real has one decimal, here and in the next two */
     COLUMN_NS,
     COLUMN_PERCENT,

@@ -139,6 +139,16 @@ static void refuse_name(struct analysis_input input, const char *name, struct er
     span_groups_free(&ranges);
 }
 
+static bool find_in_some_domain(const struct analysis_input *input, struct range_search *search,
+                                struct filter *window)
+{
+    bool found = find_range(input, search, window);
+    search->any_domain = true;
+    found = found || (!search->matches && find_range(input, search, window));
+    vec_free(&search->short_name);
+    return found;
+}
+
 bool window_of_range(const struct analysis_input *input, const char *text, struct filter *window,
                      struct error *error)
 {
@@ -148,16 +158,15 @@ bool window_of_range(const struct analysis_input *input, const char *text, struc
         search.index = strtoll(slash + 1, NULL, 10);
         *slash = '\0';
     }
-    bool found = find_range(input, &search, window);
-    search.any_domain = true;
-    found = found || (!search.matches && find_range(input, &search, window));
+    bool found = find_in_some_domain(input, &search, window);
+    if (!found && strcmp(name, text) != 0) /* the number may be a part of the name */
+        found = find_in_some_domain(input, &(struct range_search){text}, window);
     if (!found && search.matches)
         error_set(error,
                   "the range '%s' has no instance %" PRId64 "; they count from 0 to %" PRId64, name,
                   search.index, search.matches - 1);
     else if (!found)
         refuse_name(*input, name, error);
-    vec_free(&search.short_name);
     free(name);
     return found;
 }

@@ -65,11 +65,24 @@ int file_create_beside(const char *path, char **name)
     return fd;
 }
 
-bool file_is_same(const char *path, const char *other)
+bool file_is_input(const char *input, const char *path)
 {
     struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+    return (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+           S_ISREG(a.st_mode) && stat(path, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
+}
+
+bool file_is_terminal(const char *path)
+{
+    struct stat status;
+    int fd = stat(path, &status) == 0 && S_ISCHR(status.st_mode)
+                 ? open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)
+                 : -1;
+    bool is_terminal = fd >= 0 && isatty(fd);
+    if (fd >= 0)
+        close(fd);
+    return is_terminal;
 }
 
 const char *file_temporary_folder(void)

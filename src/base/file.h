@@ -14,7 +14,9 @@ bool file_first_line(const char *path, char *line, size_t capacity);
 /* Creates a file to be renamed onto `path`. Gives its descriptor and its name to free, or -1. */
 int file_create_beside(const char *path, char **name);
 
-bool file_is_same(const char *path, const char *other);
+/* Whether `path` is the file that `input` names, which is "-" for standard input. */
+bool file_is_input(const char *input, const char *path);
+bool file_is_terminal(const char *path);
 
 const char *file_temporary_folder(void);
 

@@ -62,12 +62,14 @@ static bool check_request(const struct request *request, struct error *error)
     const char *path = request->path;
     bool is_binary = request->type == EXPORT_PERFETTO || request->type == EXPORT_SQLITE;
     struct stat status;
-    if (is_standard_output(path))
-        return !is_binary || !isatty(STDOUT_FILENO) ||
-               fail(error, "this format is binary, and standard output is a terminal");
-    if (stat(path, &status) != 0)
+    if (is_binary && (is_standard_output(path) ? isatty(STDOUT_FILENO) : file_is_terminal(path)))
+        return fail(error, "this format is binary, and %s is a terminal",
+                    is_standard_output(path) ? "standard output" : path);
+    if (path[stem_size(path, ".gz")] || path[stem_size(path, ".zst")])
+        return fail(error, "exports are not packed; pipe the output of '-o -' into gzip or zstd");
+    if (is_standard_output(path) || stat(path, &status) != 0)
         return true;
-    if (file_is_same(request->input, path))
+    if (file_is_input(request->input, path))
         return fail(error, "cannot write %s: it is the input", path);
     if (S_ISDIR(status.st_mode))
         return fail_to_write(path, EISDIR, error);

@@ -37,7 +37,7 @@ static int import_into(const char *input, const char *pattern, bool overwrite)
     if (fd < 0)
         return failed(&error);
     const char *written = destination.staged_path ? destination.staged_path : destination.path;
-    bool imported = file_is_same(input, destination.path)
+    bool imported = file_is_input(input, destination.path)
                         ? fail(&error, "cannot write %s: it is the input", destination.path)
                         : import_to_report(input, fd, written, &error);
     close(fd);

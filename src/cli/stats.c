@@ -76,14 +76,16 @@ static char *path_of(const struct request *request, const struct chosen_report *
 {
     static const char *const extensions[] = {
         [FORMAT_TABLE] = "txt", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    return xformat("%s_%s.%s", request->base, report->name, extensions[request->format]);
+    const char *slash = strrchr(request->base, '/');
+    return xformat("%s%s%s.%s", request->base, slash && !slash[1] ? "" : "_", report->name,
+                   extensions[request->format]);
 }
 
 static bool may_write(const char *path, const struct arguments *arguments, struct error *error)
 {
     struct stat existing;
     vec_each (input, &arguments->operands)
-        if (file_is_same(path, *input))
+        if (file_is_input(*input, path))
             return fail(error, "cannot write %s: it is an input", path);
     if (lstat(path, &existing) == 0 && !arguments_flag(arguments, OPTION_OVERWRITE))
         return fail(error, "%s already exists; add --force-overwrite to replace it", path);
@@ -126,6 +128,15 @@ static int write_files(const struct request *request, const struct analysis_inpu
     return is_well ? EXIT_SUCCESS : failed(&error);
 }
 
+static bool has_samples(const struct analysis_input *input)
+{
+    for (size_t i = 0; i < input->store_count; i++)
+        series_each (series, store_all_series(input->stores[i]))
+            if (series->shape == SHAPE_SAMPLE)
+                return true;
+    return false;
+}
+
 static int answer(struct request *request, struct analysis_input *input,
                   const struct arguments *arguments)
 {
@@ -137,7 +148,8 @@ static int answer(struct request *request, struct analysis_input *input,
     if (!request->reports.count)
         select_default(request, input);
     if (!request->reports.count && !request->quiet)
-        say("there are no ranges, calls or device work to sum up");
+        say("there are no ranges, calls or device work to sum up%s",
+            has_samples(input) ? "; `tutti export -t folded` sums up the samples" : "");
     if (request->base)
         return write_files(request, input, arguments);
     struct output output = {.fd = STDOUT_FILENO};

@@ -45,24 +45,29 @@ static void begin_event(struct exporter *exporter, char phase, const char *name,
     buffer_add_decimal(out, tid);
 }
 
-static void write_name(struct exporter *exporter, const char *what, int64_t pid, int64_t tid,
+static void begin_name(struct exporter *exporter, const char *what, int64_t pid, int64_t tid,
                        const char *name)
 {
     begin_event(exporter, 'M', what, pid, tid);
     buffer_add_text(exporter->out, ",\"args\":{\"name\":");
     text_add_json(exporter->out, name);
-    buffer_add_text(exporter->out, "}}");
 }
 
 static void write_process(struct timeline_visitor *visitor, int64_t pid, const char *name)
 {
-    write_name((struct exporter *)visitor, "process_name", pid, 0, name);
+    struct exporter *exporter = (struct exporter *)visitor;
+    begin_name(exporter, "process_name", pid, 0, name);
+    buffer_add_text(exporter->out, "}}");
 }
 
 static void write_line(struct timeline_visitor *visitor, const struct timeline_line *line,
                        const char *name)
 {
-    write_name((struct exporter *)visitor, "thread_name", line->pid, line->tid, name);
+    struct exporter *exporter = (struct exporter *)visitor;
+    begin_name(exporter, "thread_name", line->pid, line->tid, name);
+    if (line->first_tid != line->tid)
+        buffer_format(exporter->out, ",\"continues\":%" PRId64, line->first_tid);
+    buffer_add_text(exporter->out, "}}");
 }
 
 static void add_arg_key(struct buffer *out, const char *key)
@@ -106,7 +111,8 @@ static void add_args(struct exporter *exporter, const struct timeline_event *eve
     buffer_add_char(out, '}');
 }
 
-/* A flow binds to the slice around its time, so one at a span's very end moves just inside. */
+/* A flow binds to the slice around its time, so one at a span's very end moves just inside.
+ * `slice_dur` tells that slice from others once a thread's lines are joined again. */
 static void write_flows(struct exporter *exporter, const struct timeline_event *event)
 {
     struct link_walk walk;
@@ -120,6 +126,7 @@ static void write_flows(struct exporter *exporter, const struct timeline_event *
         add_time(
             exporter->out, ",\"ts\":",
             wrapping_add(MAX(MIN(link->ts, last_inside), event->row->ts), exporter->time_added));
+        add_time(exporter->out, ",\"slice_dur\":", event->row->dur);
         buffer_format(exporter->out, ",\"cat\":\"%s\",\"id\":%" PRIu64 "%s}", kind, id,
                       is_cause ? "" : ",\"bp\":\"e\"");
     }

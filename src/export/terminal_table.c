@@ -49,11 +49,21 @@ static void add_timestamp(struct buffer *out, int64_t ns)
                   llabs(ns % NS_PER_S));
 }
 
+static void add_dimensions(struct buffer *out, const char *text)
+{
+    for (size_t size; *(text += strspn(text, " ")); text += size) {
+        size = strcspn(text, " ");
+        buffer_format(out, "%.*s%s", (int)size, text, text[size] ? "×" : "");
+    }
+}
+
 static void format_cell(struct buffer *out, enum column_type type, const struct cell *cell)
 {
     if (cell->type == CELL_NULL)
         return;
-    if (cell->type == CELL_TEXT)
+    if (type == COLUMN_DIMENSIONS)
+        add_dimensions(out, cell->text);
+    else if (cell->type == CELL_TEXT)
         text_add_terminal(out, cell->text);
     else if (type == COLUMN_NS)
         buffer_add_text(out, format_duration(cell_number(cell)).text);
@@ -187,7 +197,8 @@ void terminal_table_row(struct table_writer *writer, const struct cell *cells)
     for (size_t i = 0; i < writer->column_count; i++) {
         format_cell(&writer->cell, writer->columns[i].type, &cells[i]);
         hold(writer, i);
-        if (cells[i].type == CELL_TEXT && !writer->laid_out)
+        if (cells[i].type == CELL_TEXT && writer->columns[i].type != COLUMN_DIMENSIONS &&
+            !writer->laid_out)
             writer->layout[i].is_numeric = false;
     }
     if (writer->held_cells.count < HELD_ROWS * writer->column_count)

@@ -86,6 +86,7 @@ static struct placed_line *add_line(struct walk *walk, const struct track *track
     placed->line.track = track;
     placed->line.pid = walk->pids[track->id];
     placed->line.tid = is_thread ? track->tid : MADE_UP_IDS + placed->line.number;
+    placed->line.first_tid = walk->lines.items->line.tid;
 
     struct buffer name = {0};
     timeline_add_name(&name, catalog, track);

@@ -11,6 +11,7 @@ struct timeline_line {
     uint32_t number; /* from 1, over all lines */
     const struct track *track;
     int64_t pid, tid; /* made up where there are none, beyond those of any kernel */
+    int64_t first_tid; /* of the line that this one continues, or its own */
 };
 
 struct timeline_event {

@@ -55,7 +55,8 @@ const struct import_format *format_recognize(struct reader *reader, struct error
     /* Text may begin like anything, but has no NUL in its first block. */
     struct view head = reader_view(reader);
     bool is_text = !memchr(head.at, '\0', MIN(head.size, 512));
-    if (!format && (is_text || !stranger) && head.size && *head.at != '<')
+    bool is_markup = head.size > 1 && head.at[0] == '<' && strchr("!?", head.at[1]);
+    if (!format && (is_text || !stranger) && head.size && !is_markup)
         format = try_formats(reader, false);
     if (format)
         return format;

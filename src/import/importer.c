@@ -8,8 +8,9 @@
 /* Times that start before this are taken to count from the start of their recording already. */
 #define NEAR_ORIGIN (1000 * NS_PER_S)
 
-const struct repair repair_cut_short = {SEVERITY_LOSS, "input_cut_short",
-                                        "the file is cut short; what came before the cut was read"};
+const struct repair repair_cut_short = {
+    SEVERITY_LOSS, "input_cut_short",
+    "the file is cut short or damaged; what came before that was read"};
 const struct repair repair_unusable_event = {SEVERITY_LOSS, "unusable_event",
                                              "events without a usable time or form were left out"};
 const struct repair repair_number_as_string = {SEVERITY_NOTE, "number_as_string",

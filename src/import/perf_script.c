@@ -204,6 +204,13 @@ static void read_chain_line(struct script *script, char *line)
     add_frame(script, line);
 }
 
+/* Fields such as " ilen: 3" follow the call chain on a line of their own. */
+static bool is_late_field(const struct script *script, const char *line)
+{
+    return script->has_sample && (script->has_chain || !(script->sample.flags & ROW_UNTIMED)) &&
+           *line == ' ' && line[strcspn(line + 1, " ")] == ':';
+}
+
 static void read_line(struct script *script, char *line)
 {
     /* A command may look like an address or a source line, so a heading is tried first. */
@@ -213,7 +220,9 @@ static void read_line(struct script *script, char *line)
     bool may_be_heading = perf_parse_heading(buffer_text(&script->copy), &heading);
     bool is_heading = may_be_heading && (heading.is_timed || heading.has_thread);
 
-    if (!is_heading && script->has_sample && is_blank(*line) && perf_is_frame(line))
+    if (!heading.is_timed && is_late_field(script, line))
+        script->has_details = true;
+    else if (!is_heading && script->has_sample && is_blank(*line) && perf_is_frame(line))
         read_chain_line(script, line);
     else if (!is_heading && script->frames.count && perf_is_source(line))
         add_source(script, line);

@@ -9,6 +9,7 @@ import math
 import os
 import pty
 import random
+import re
 import subprocess
 import time
 from decimal import ROUND_HALF_EVEN, Decimal
@@ -382,3 +383,58 @@ def test_slow_work_shows_progress_on_a_terminal_only(on_terminal):
             shown += chunk
     os.close(reading)
     assert (b"\rImporting" in shown, b"wrote r.tutti" in shown) == (on_terminal, True)
+
+
+def test_a_nameless_end_at_another_begin_follows_the_files_order():
+    def pair(name, start, end):
+        return [event("B", start, name), event("E", end, "")]
+
+    touching = load(pair("second", 20, 30) + pair("first", 10, 20))
+    assert touching.rows(SPANS) == [("first", 10_000, 10_000), ("second", 20_000, 10_000)]
+    begin, end = pair("outer", 10, 30)
+    empty = load([begin, *pair("inner", 20, 20), end])
+    assert empty.rows(SPANS) == [("outer", 10_000, 20_000), ("inner", 20_000, 0)]
+
+
+def test_times_too_large_for_nanoseconds_keep_their_differences():
+    start = 1712345678901234567
+    report = load([event("X", start, "a", dur=2), event("X", f"{start + 3}.25", "b", dur=1)])
+    assert report.rows(SPANS) == [("a", 0, 2000), ("b", 3250, 1000)]
+    assert report.meta("origin_us") == start
+    assert report.diagnostics()["time_rebased"] == 2
+
+
+def test_overlapping_spans_return_from_an_export_to_their_thread_and_links():
+    events = [event("X", 0, "a", dur=10), event("X", 2, "b", dur=10), event("X", 20, "c", dur=1)]
+    flow = [event("s", 11, id=1), event("f", 20, id=1, bp="e")]
+    flow += [event("s", 1, id=2), event("f", 20, id=2, bp="e")]
+    tutti("export", "-o", "again.json", load(events + flow).path)
+    again = Report("again.json")
+    assert again.column("SELECT tid FROM tracks WHERE kind = 'thread'") == [1]
+    causes = "SELECT name FROM links JOIN spans ON id = from_id ORDER BY 1"
+    assert again.column(causes) == ["a", "b"]
+
+
+@pytest.mark.parametrize("words", ["export -f -o trace -", "import -f -o trace.tutti -"])
+def test_standard_input_is_not_overwritten(words):
+    path = Path(words.split()[3])
+    path.write_text(TWO)
+    with path.open() as source:
+        assert "it is the input" in tutti(*words.split(), stdin=source, status=1).stderr
+    assert path.read_text() == TWO
+
+
+def test_an_export_refuses_a_terminal_by_any_name_and_a_name_that_promises_packing():
+    load(TWO)
+    terminal, screen = pty.openpty()
+    done = tutti("export", "-t", "perfetto", "-o", os.ttyname(screen), "trace", status=1)
+    os.close(terminal)
+    os.close(screen)
+    assert "is a terminal" in done.stderr
+    assert "not packed" in tutti("export", "-o", "x.json.gz", "trace", status=1).stderr
+
+
+def test_a_windows_range_may_end_in_a_number():
+    load([event("X", 0, "layer/0", dur=1), event("X", 5, "layer/1", dur=1)])
+    tutti("stats", "--window-range", "layer/1", "-o", "./", "trace")
+    assert re.findall("layer/.", Path("nvtx_sum.csv").read_text()) == ["layer/1"]

@@ -288,3 +288,16 @@ def test_rounded_times_are_a_loss(point):
     assert report.rows("SELECT severity, name, count FROM diagnostics") == [
         ("loss", "number_rounded", 4)
     ]
+
+
+def test_folded_stacks_may_begin_like_a_tag():
+    report = trace_of("<module> (a.py:1);f (a.py:2) 3\n")
+    assert folded(report) == {"<module> (a.py:1);f (a.py:2)": 3}
+    assert "export -t folded" in tutti("stats", report.path).stderr
+
+
+def test_fields_after_a_call_chain_are_no_samples():
+    sample = "bash 7  1.00000{}: 2000 cpu-clock: \n\t  180a3 main+0x3 (/bin/bash)\n ilen: 3\n"
+    report = trace_of(sample.format(1) + sample.format(2))
+    assert report.value("SELECT count(*) FROM samples") == 2
+    assert repairs(report) == {"event_details": 2}

@@ -180,6 +180,8 @@ def test_export_and_import_again_loses_no_span(name):
     assert after.rows(spans) == before.rows(spans)
     assert after.rows(others) == before.rows(others)
     assert after.meta("origin") == before.meta("origin")
+    for table in ("nvtx_gpu_proj_sum", "nvtx_kern_sum", "api_sum"):
+        assert after.stats(table) == before.stats(table)
 
 
 def test_a_trace_cut_anywhere_keeps_the_events_before_the_cut(tmp_path):

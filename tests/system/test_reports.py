@@ -343,3 +343,15 @@ def test_rules_that_only_an_edited_export_shows():
             cells(Path(f"{base}_{name}.csv").read_text()) for base in ("ours", "theirs")
         )
         assert ours == theirs, name
+
+
+def test_a_terminal_shows_grids_and_blocks_whole():
+    path = public_trace(NVFUSER)
+    shown = on_terminal(80, "stats", "-r", "gpu_kern_gb_sum", path)
+    expected = [
+        "×".join(row[key].split())
+        for row in rows_of("gpu_kern_gb_sum", path)
+        for key in ("GridXYZ", "BlockXYZ")
+    ]
+    assert re.findall(r"\d+×\d+×\d+", shown) == expected
+    assert max(map(len, shown.splitlines())) <= 80

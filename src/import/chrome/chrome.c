@@ -1,7 +1,6 @@
 #include "base/progress.h"
 #include "import/chrome/state.h"
-
-enum { MICROSECONDS = 3 }; /* decimal places down to nanoseconds */
+#include "import/number.h"
 
 struct chrome *chrome_create(struct json_parser *parser)
 {
@@ -63,6 +62,33 @@ static bool read_time(struct chrome *chrome, const struct json_value *value, int
     return is_time;
 }
 
+/* A trace whose first time is beyond what nanoseconds can hold is counted from that time. */
+static bool read_far_time(struct chrome *chrome, const struct json_value *value, int64_t *ns)
+{
+    static const struct repair far = {
+        SEVERITY_WARNING, "time_rebased",
+        "times are over 146 years, if they are microseconds as the format says, and were moved"};
+    if (!value || (value->type != JSON_NUMBER && value->type != JSON_STRING) ||
+        (!chrome->far_base_us && chrome->latest_ts != INT64_MIN))
+        return false;
+    const char *end = value->text + value->size, *point = memchr(value->text, '.', value->size);
+    point = point ? point : end;
+    int64_t us, fraction = 0;
+    if (!number_scaled(view_of(value->text, (size_t)(point - value->text)), 0, &us) ||
+        us < IMPORT_TIME_LIMIT / 1000 ||
+        (point < end &&
+         (!number_scaled(view_of(point, (size_t)(end - point)), MICROSECONDS, &fraction) ||
+          fraction > 1000)))
+        return false;
+    if (!chrome->far_base_us)
+        model_set_meta(chrome->model, "origin_us", "%lld", (long long)(chrome->far_base_us = us));
+    if (llabs(us - chrome->far_base_us) >= IMPORT_TIME_LIMIT / 1000)
+        return false;
+    *ns = (us - chrome->far_base_us) * 1000 + fraction;
+    import_count(chrome->importer, &far, 1);
+    return true;
+}
+
 static void take_timed(struct chrome *chrome, struct chrome_event *event,
                        const struct json_value *dur)
 {
@@ -110,7 +136,9 @@ static bool take_event(struct chrome *chrome, const struct json_value *value, ch
         sort_fields(&event, &fields);
     if (fields.phase && fields.phase->size)
         event.phase = *fields.phase->text;
-    bool is_usable = event.phase == 'M' || (event.phase && read_time(chrome, fields.ts, &event.ts));
+    bool is_usable =
+        event.phase == 'M' || (event.phase && (read_time(chrome, fields.ts, &event.ts) ||
+                                               read_far_time(chrome, fields.ts, &event.ts)));
     if (!is_usable) {
         /* Many writers end their array with {}, to spare themselves the last comma. */
         import_count(chrome->importer, &repair_unusable_event,
@@ -183,9 +211,13 @@ static void take_other_data(struct chrome *chrome, const struct json_value *data
         return;
     chrome->importer->origin = json_integer(json_member(data, "origin"), 0);
     chrome->importer->keeps_origin = true;
-    json_each(entry, data) if (json_has_key(entry, "command") || json_has_key(entry, "host"))
-        model_set_meta(chrome->model, json_key_text(entry, &chrome->key), "%s",
-                       json_text(entry, &chrome->text));
+    json_each(entry, data)
+    {
+        const char *key = json_key_text(entry, &chrome->key);
+        if (strcmp(key, "command") == 0 || strcmp(key, "host") == 0 ||
+            strncmp(key, "priority.", strlen("priority.")) == 0)
+            model_set_meta(chrome->model, key, "%s", json_text(entry, &chrome->text));
+    }
 }
 
 bool chrome_read_member(struct chrome *chrome)

@@ -16,10 +16,13 @@ static void add_point(struct chrome *chrome, const struct chrome_event *event, u
                   << 48 |
               chrome->flows.count,
         .peer = key,
+        .value = NO_VALUE, /* the duration of its slice */
         .stack = event->line->number,
         .kind = LINK_MESSAGE,
         .flags = (uint8_t)flags,
     };
+    if (chrome->is_ours)
+        json_scaled(json_member(event->whole, "slice_dur"), MICROSECONDS, &point.value);
     for (unsigned kind = 0; chrome->is_ours && kind < LINK_KIND_COUNT; kind++)
         if (json_equals(event->category, link_kind_name(kind)))
             point.kind = (uint8_t)kind;
@@ -59,6 +62,8 @@ void chrome_take_bound_flow(struct chrome *chrome, const struct chrome_event *ev
 
 static bool binds_better(const struct row *row, const struct row *best, const struct row *point)
 {
+    if (point->value != NO_VALUE && point->value != row->dur)
+        return false;
     if (!best->id)
         return true;
     if (point->flags & POINT_BINDS_NEXT)

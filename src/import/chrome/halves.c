@@ -101,6 +101,18 @@ static void free_batch(void *batch)
     free(batch);
 }
 
+/* Where one span ends as the next begins, times do not tell whose a nameless end is. It goes to
+ * the begin that the file has last before it. */
+static size_t begin_for_nameless(const struct batch *begins, const struct row *end)
+{
+    const struct row *rows = begins->rows.items;
+    size_t found = begins->rows.count - 1;
+    for (size_t at = found; at && rows[at].ts == end->ts && found - at < SEARCHED_BEGINS; at--)
+        if (rows[at - 1].id < end->id && rows[at - 1].id > rows[found].id)
+            found = at - 1;
+    return found;
+}
+
 /* An end takes the innermost begin of its name; if `insists`, failing that the innermost. */
 static bool close_span(struct pairing *pairing, const struct row *end, const struct arg *args,
                        bool insists)
@@ -111,8 +123,9 @@ static bool close_span(struct pairing *pairing, const struct row *end, const str
     struct batch *begins = map_get(&pairing->open, end->peer);
     if (!begins)
         return false;
-    size_t count = begins->rows.count, found = count - 1;
     bool is_named = end->value & HALF_NAMELESS;
+    size_t count = begins->rows.count,
+           found = is_named ? begin_for_nameless(begins, end) : count - 1;
     for (size_t back = 1; !is_named && back <= MIN(count, SEARCHED_BEGINS); back++)
         if ((is_named = begins->rows.items[count - back].label == end->label))
             found = count - back;

@@ -52,7 +52,7 @@ static NOINLINE struct chrome_line *find_line(struct chrome *chrome, const struc
         interner_add(&chrome->line_keys, chrome->key.items, chrome->key.count, &is_new);
     if (is_new) {
         struct chrome_line *line = NEW(struct chrome_line);
-        *line = (struct chrome_line){index, process, number};
+        *line = (struct chrome_line){index, process, number, .first = line};
         line->name = chrome->key.items[tid_at] == 'w' ? xstrdup(chrome->text.items) : NULL;
         *vec_push(&chrome->lines) = line;
     }
@@ -89,6 +89,7 @@ uint32_t chrome_process_track(struct chrome *chrome, struct chrome_process *proc
 
 uint32_t chrome_thread_track(struct chrome *chrome, struct chrome_line *line)
 {
+    line = line->first;
     if (!line->track) {
         char *standard = xformat("Thread %" PRId64, line->tid);
         line->track = model_add_thread(chrome->model, chrome_process_track(chrome, line->process),
@@ -98,7 +99,7 @@ uint32_t chrome_thread_track(struct chrome *chrome, struct chrome_line *line)
     return line->track;
 }
 
-uint32_t chrome_row(struct chrome *chrome, struct chrome_line *line, enum line_row row)
+static uint32_t own_row(struct chrome *chrome, struct chrome_line *line, enum line_row row)
 {
     static const char *const kinds[LINE_ROW_COUNT] = {"ranges", "python", "api", "other"};
     if (line->rows[row])
@@ -114,6 +115,16 @@ uint32_t chrome_row(struct chrome *chrome, struct chrome_line *line, enum line_r
     return line->rows[row];
 }
 
+uint32_t chrome_row(struct chrome *chrome, struct chrome_line *line, enum line_row row)
+{
+    /* Start/end ranges keep their own row, or others would seem nested in them. */
+    if (line->first == line || chrome->args.flags & ROW_DETACHED)
+        return own_row(chrome, line, row);
+    uint32_t track = own_row(chrome, line->first, row);
+    chrome_list_span_track(chrome, line, track);
+    return track;
+}
+
 void chrome_list_span_track(struct chrome *chrome, struct chrome_line *line, uint32_t track)
 {
     if (!map_put(&chrome->line_tracks, (uint64_t)line->number << 32 | track, line))
@@ -123,6 +134,9 @@ void chrome_list_span_track(struct chrome *chrome, struct chrome_line *line, uin
 void chrome_take_metadata(struct chrome *chrome, const struct chrome_event *event)
 {
     struct chrome_line *line = event->line;
+    const struct json_value *continued = json_member(event->args, "continues");
+    if (chrome->is_ours && continued)
+        line->first = chrome_line_of(chrome, json_member(event->whole, "pid"), continued);
     char *name = (char *)json_text(json_member(event->args, "name"), &chrome->text);
     for (size_t size = strlen(name); size && name[size - 1] == ' ';)
         name[--size] = '\0';

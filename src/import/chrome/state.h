@@ -4,6 +4,7 @@
 #include "import/chrome/chrome.h"
 
 enum { CHROME_ARG_LIMIT = 1024, KEY_CACHE_SLOTS = 512 };
+enum { MICROSECONDS = 3 }; /* decimal places down to nanoseconds */
 
 struct chrome_process {
     int64_t pid; /* NO_VALUE if it is given as a word */
@@ -21,6 +22,7 @@ struct chrome_line {
     int64_t tid; /* NO_VALUE if it is given as a word */
     char *name;
     uint32_t track, rows[LINE_ROW_COUNT];
+    struct chrome_line *first; /* of its thread's lines in our export; mostly itself */
 
     VEC(uint32_t) span_tracks; /* where a flow may find its slice */
 };
@@ -81,6 +83,7 @@ struct chrome {
     struct map profiles; /* V8's, by the hash of their id */
 
     int64_t numbers_as_strings, latest_ts;
+    int64_t far_base_us; /* taken off times that nanoseconds cannot hold; 0 if there are none */
     struct chrome_args args;
     struct cached_key keys[KEY_CACHE_SLOTS];
     uint32_t dimension_keys[6], category_key, last_category; /* strings; 0 until used */
