@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from support import Report, built, tutti
 
 
 def pytest_addoption(parser):
@@ -18,3 +19,10 @@ def in_own_folder(tmp_path):
     os.chdir(tmp_path)
     yield
     os.chdir(previous)
+
+
+@pytest.fixture(scope="session")
+def pipeline(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pipeline") / "pipeline.tutti"
+    tutti("profile", "-o", path, built("pipeline"))
+    return Report(path)

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from support import Report, built, conda_tool, profile, public_trace, puppet, run, tutti
+from support import built, conda_tool, profile, public_trace, puppet, run, tutti
 from terminal import on_terminal
 
 NVFUSER = "nvfuser/report1.sqlite"
@@ -30,13 +30,6 @@ EXPORTS = [
 LAUNCHES = (
     "links l JOIN spans c ON c.id = from_id JOIN spans w ON w.id = to_id WHERE l.kind = 'launch'"
 )
-
-
-@pytest.fixture(scope="module")
-def pipeline(tmp_path_factory):
-    path = tmp_path_factory.mktemp("pipeline") / "pipeline.tutti"
-    tutti("profile", "-o", path, built("pipeline"))
-    return Report(path)
 
 
 def rows_of(name, path, *options):

@@ -28,13 +28,6 @@ CONTRACT = {
 }
 
 
-@pytest.fixture(scope="module")
-def pipeline(tmp_path_factory):
-    path = tmp_path_factory.mktemp("pipeline") / "pipeline.tutti"
-    tutti("profile", "-o", path, built("pipeline"))
-    return Report(path)
-
-
 @pytest.fixture
 def shapes():
     run(built("all_shapes"), "r.tutti")
