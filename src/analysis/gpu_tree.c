@@ -1,130 +1,98 @@
-/* The device rows as the timeline shows them, from the summary trees alone. */
+/* The device rows as the timeline shows them. */
 #include <inttypes.h>
 
+#include "analysis/device_rows.h"
 #include "analysis/names.h"
 #include "analysis/reports.h"
 
-struct row_total {
-    const struct track *track;
-    const char *name;
-    struct summary work;
-    VEC(struct row_total *) children; /* as shown: those of a folded row take its place */
+struct children {
+    const struct track **items;
+    size_t count, capacity;
 };
 
-static void add_up(struct row_total *totals, struct store *store, struct filter window)
-{
-    series_each (series, store_all_series(store)) {
-        const struct track *track = totals[series->track].track;
-        /* Nested projections would count the same time again. */
-        if (series->shape != SHAPE_SPAN || track->device == NO_VALUE ||
-            (series->lane && (track->flags & TRACK_DERIVED)))
-            continue;
-        struct summary summary = store_summarize(store, series, window);
-        for (;; track = totals[track->parent].track) {
-            summary_merge(&totals[track->id].work, &summary);
-            if (!(track->flags & TRACK_ROLLS_UP))
-                break;
-        }
-    }
-}
-
-static int display_rank(const struct row_total *total)
-{
-    return total->track->flags & TRACK_MIRRORS_PARENT ? 0
-           : total->track->flags & TRACK_DERIVED      ? 2
-                                                      : 1;
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const struct row_total *a = *(struct row_total *const *)left;
-    const struct row_total *b = *(struct row_total *const *)right;
-    if (display_rank(a) != display_rank(b))
-        return display_rank(a) - display_rank(b);
-    return a->work.busy != b->work.busy ? COMPARE(b->work.busy, a->work.busy)
-                                        : COMPARE(a->track->id, b->track->id);
-}
-
-/* A projected range includes the gaps between its work, so its parent's gaps count too. */
-static double percent_of(const struct row_total *row, const struct row_total *parent)
-{
-    int64_t whole = row->track->flags & TRACK_DERIVED
-                        ? wrapping_sub(parent->work.end, parent->work.first_ts)
-                        : parent->work.busy;
-    return whole ? 100 * (double)row->work.busy / (double)whole : 0;
-}
+struct device_tree {
+    const struct catalog *catalog;
+    struct summary *work;
+    struct children *children; /* by track, as shown */
+    struct kernel_names names;
+};
 
 struct visit {
-    struct row_total *row;
-    const struct row_total *parent;
+    const struct track *track;
     int depth;
 };
 
-static void write_device(struct row_total *device, struct table_sink *sink)
+static int compare_rows(const void *a, const void *b, void *work)
 {
-    VEC(struct visit) waiting = {0};
-    *vec_push(&waiting) = (struct visit){device, device, 0};
-    while (waiting.count) {
-        struct visit visit = waiting.items[--waiting.count];
-        struct row_total *row = visit.row;
-        char *name = visit.depth ? xformat("%*s%s", 2 * visit.depth, "", row->name)
-                                 : xformat("Device %" PRId64 " of pid %" PRId64 ": %s",
-                                           row->track->device, row->track->pid, row->track->name);
-
-        struct cell cells[] = {cell_real(percent_of(row, visit.parent)), cell_int(row->work.busy),
-                               cell_int(row->work.count), cell_text(name)};
-        sink->row(sink, cells);
-        free(name);
-
-        vec_sort(&row->children, compare_rows);
-        for (size_t i = row->children.count; i-- > 0;)
-            *vec_push(&waiting) = (struct visit){row->children.items[i], row, visit.depth + 1};
-    }
-    vec_free(&waiting);
+    return device_rows_compare(work, *(const struct track *const *)a,
+                               *(const struct track *const *)b);
 }
 
-/* A kernel has a row in each stream that ran it, and the same name in all of them. */
-static void shorten_kernel_rows(struct row_total *totals, size_t count, struct kernel_names *names)
+static bool is_kernel_row(const struct track *track)
 {
-    for (struct row_total *row = totals; row < totals + count; row++)
-        if (row->work.count && strcmp(row->track->kind, "kernel") == 0)
-            kernel_names_add(names, row->name);
-    kernel_names_shorten(names);
-    for (struct row_total *row = totals; row < totals + count; row++)
-        if (row->work.count && strcmp(row->track->kind, "kernel") == 0)
-            row->name = kernel_names_get(names, row->name);
+    return strcmp(track->kind, "kernel") == 0;
+}
+
+static void write_row(const struct device_tree *tree, struct visit visit, struct table_sink *sink)
+{
+    const struct track *track = visit.track;
+    const char *own =
+        is_kernel_row(track) ? kernel_names_get(&tree->names, track->name) : track->name;
+    char *name = visit.depth ? xformat("%*s%s", 2 * visit.depth, "", own)
+                             : xformat("Device %" PRId64 " of pid %" PRId64 ": %s", track->device,
+                                       track->pid, own);
+    const struct summary *work = &tree->work[track->id];
+    struct cell cells[] = {cell_real(device_row_share(tree->catalog, tree->work, track)),
+                           cell_int(work->busy), cell_int(work->count), cell_text(name)};
+    sink->row(sink, cells);
+    free(name);
+}
+
+static void write_device(const struct device_tree *tree, const struct track *device,
+                         struct table_sink *sink)
+{
+    VEC(struct visit) waiting = {0};
+    *vec_push(&waiting) = (struct visit){device, 0};
+    while (waiting.count) {
+        struct visit visit = waiting.items[--waiting.count];
+        write_row(tree, visit, sink);
+        struct children *children = &tree->children[visit.track->id];
+        if (children->count)
+            qsort_r(children->items, children->count, sizeof *children->items, compare_rows,
+                    tree->work);
+        for (size_t i = children->count; i-- > 0;)
+            *vec_push(&waiting) = (struct visit){children->items[i], visit.depth + 1};
+    }
+    vec_free(&waiting);
 }
 
 static void write_devices(struct store *store, const struct analysis_input *input,
                           struct table_sink *sink)
 {
-    size_t count = store->catalog.tracks.count;
-    struct row_total *totals = xcalloc(count, sizeof *totals);
-    for (size_t id = 0; id < count; id++) {
-        totals[id].track = &store->catalog.tracks.items[id];
-        totals[id].name = totals[id].track->name;
+    const struct catalog *catalog = &store->catalog;
+    struct device_tree tree = {
+        .catalog = catalog,
+        .work = device_rows_add_up(store, input->window),
+        .children = xcalloc(catalog->tracks.count, sizeof *tree.children),
+    };
+    vec_each (track, &catalog->tracks) {
+        if (!tree.work[track->id].count || (track->flags & TRACK_FOLDED))
+            continue;
+        *vec_push(&tree.children[shown_parent(catalog, track)]) = track;
+        /* A kernel has a row in each stream that ran it, and the same name in all of them. */
+        if (input->short_names && is_kernel_row(track))
+            kernel_names_add(&tree.names, track->name);
     }
-    add_up(totals, store, input->window);
-    struct kernel_names names = {0};
-    if (input->short_names)
-        shorten_kernel_rows(totals, count, &names);
+    kernel_names_shorten(&tree.names);
+    vec_each (track, &catalog->tracks)
+        if (tree.work[track->id].count && strcmp(track->kind, "device") == 0)
+            write_device(&tree, track, sink);
 
-    for (struct row_total *row = totals + 1; row < totals + count; row++) {
-        struct row_total *parent = &totals[row->track->parent];
-        if (row->track->flags & TRACK_MIRRORS_PARENT)
-            row->work = parent->work;
-        while (parent->track->flags & TRACK_FOLDED)
-            parent = &totals[parent->track->parent];
-        if (row->work.count && !(row->track->flags & TRACK_FOLDED))
-            *vec_push(&parent->children) = row;
-    }
-    for (struct row_total *row = totals; row < totals + count; row++)
-        if (row->work.count && strcmp(row->track->kind, "device") == 0)
-            write_device(row, sink);
-    for (struct row_total *row = totals; row < totals + count; row++)
-        vec_free(&row->children);
-    kernel_names_free(&names);
-    free(totals);
+    for (size_t id = 0; id < catalog->tracks.count; id++)
+        vec_free(&tree.children[id]);
+    kernel_names_free(&tree.names);
+    free(tree.children);
+    free(tree.work);
 }
 
 void report_gpu_tree(const struct analysis_input *input, struct table_sink *sink)

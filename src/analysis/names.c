@@ -125,6 +125,14 @@ static void find_function(struct signature *signature)
     }
 }
 
+struct view kernel_base_name(const char *full)
+{
+    struct signature signature = {full};
+    find_function(&signature);
+    return signature.function ? view_of(signature.function, word_size(signature.function))
+                              : view_of(full, strlen(full));
+}
+
 static enum word_rank rank_of(const struct signature *signature, const struct word *word,
                               bool in_parentheses)
 {

@@ -8,6 +8,9 @@
  * ", seq = 7" and ", input_op_ids = [...]", a final "#7", and the number of "step 7". */
 void range_name_add_short(struct buffer *out, const char *name);
 
+/* The function's own name, without namespaces, template arguments or parameters. */
+struct view kernel_base_name(const char *full);
+
 /* The kernels of one table or view. A zeroed set is empty.
  *
  * A C++ name is cut down to the function's own name, and those words of its template arguments,

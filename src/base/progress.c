@@ -13,10 +13,21 @@ static struct {
     const char *what; /* NULL if there is no work, or no terminal */
     int64_t next_draw;
     bool shown;
+    struct progress_state *shared;
 } bar;
+
+void progress_share(struct progress_state *state)
+{
+    bar.shared = state;
+}
 
 void progress_start(const char *what)
 {
+    if (bar.shared) {
+        *bar.shared = (struct progress_state){0};
+        snprintf(bar.shared->what, sizeof bar.shared->what, "%s", what);
+        return;
+    }
     if (!bar.what)
         bar.next_draw = clock_ns(CLOCK_MONOTONIC) + NS_PER_S;
     bar.what = isatty(STDERR_FILENO) ? what : NULL;
@@ -24,6 +35,10 @@ void progress_start(const char *what)
 
 void progress_update(uint64_t done, uint64_t total)
 {
+    if (bar.shared) {
+        bar.shared->done = done;
+        bar.shared->total = total;
+    }
     int64_t now = bar.what ? clock_ns(CLOCK_MONOTONIC) : 0;
     if (!bar.what || now < bar.next_draw)
         return;

@@ -75,6 +75,8 @@ static void show_child(struct model *model, struct device_node *node, bool is_st
     struct track track = model_child_of(model, parent->track, node->kind, node->name);
     *(is_stream ? &track.stream : &track.context) = node->number;
     track.flags = TRACK_ROLLS_UP | (parent->children_shown ? 0 : TRACK_FOLDED);
+    if (is_stream && !((struct stream *)node)->in_order)
+        track.flags |= TRACK_UNORDERED;
     node->track = model_put_track(model, track);
 
     if (++parent->children_shown == 1) {

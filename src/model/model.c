@@ -4,6 +4,7 @@
 #include "model/device.h"
 #include "model/nest.h"
 #include "model/projection.h"
+#include "model/rollup.h"
 #include "store/vacuum.h"
 
 struct model *model_adopt(struct store_writer *store)
@@ -45,6 +46,8 @@ int model_finish(struct model *model, const char *path)
 {
     store_seal(model->store);
     if (model->has_launches && !store_failure(model->store) && project_ranges(model))
+        store_seal(model->store);
+    while (!store_failure(model->store) && rollups_add(model->store))
         store_seal(model->store);
     if (path)
         store_vacuum(model->store, path);

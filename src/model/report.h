@@ -13,7 +13,8 @@ uint32_t track_ancestor(const struct catalog *catalog, uint32_t track, const cha
 /* False for projections and the like, which repeat events stored elsewhere. */
 static inline bool series_holds_events(const struct store *store, const struct series *series)
 {
-    return !(store->catalog.tracks.items[series->track].flags & TRACK_DERIVED);
+    return series->shape != SHAPE_ROLLUP &&
+           !(store->catalog.tracks.items[series->track].flags & TRACK_DERIVED);
 }
 
 struct named_arg {

@@ -59,6 +59,16 @@ struct cached *cache_hold(struct cache *cache, uint64_t offset, enum block_type 
     return block;
 }
 
+void cache_set_budget(struct cache *cache, size_t budget)
+{
+    cache->budget = budget;
+    while (cache->oldest && cache->idle_bytes > budget) {
+        struct cached *oldest = cache->oldest;
+        unlist(cache, oldest);
+        drop(cache, oldest);
+    }
+}
+
 void cache_release(struct cache *cache, struct cached *block)
 {
     if (!block || --block->holders)
@@ -67,11 +77,7 @@ void cache_release(struct cache *cache, struct cached *block)
         drop(cache, block);
         return;
     }
-    while (cache->oldest && cache->idle_bytes > CACHE_BUDGET) {
-        struct cached *oldest = cache->oldest;
-        unlist(cache, oldest);
-        drop(cache, oldest);
-    }
+    cache_set_budget(cache, cache->budget);
     block->newer = NULL;
     block->older = cache->newest;
     *(cache->newest ? &cache->newest->newer : &cache->oldest) = block;

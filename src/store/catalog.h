@@ -12,6 +12,7 @@ enum track_flag {
     TRACK_FOLDED = 2, /* not shown: its children take its place */
     TRACK_MIRRORS_PARENT = 4, /* shows all that is rolled up into its parent */
     TRACK_DERIVED = 8, /* its spans are computed from other events, and are not events */
+    TRACK_UNORDERED = 16, /* a stream whose work does not wait for the work before it */
 };
 
 struct track {

@@ -143,7 +143,7 @@ static bool decode_args(struct codec *codec, struct view *in, struct batch *batc
 }
 
 static bool decode_rows(struct codec *codec, struct view *in, const struct chunk_head *head,
-                        struct batch *batch)
+                        bool wants_args, struct batch *batch)
 {
     struct row *restrict rows = batch->rows.items;
     size_t count = batch->rows.count;
@@ -188,10 +188,12 @@ static bool decode_rows(struct codec *codec, struct view *in, const struct chunk
     int64_t end = 0;
     DECODE(in, (rows[i].ts = wrapping_add(end, column[i]), end = row_end(&rows[i])));
     DECODE(in, rows[i].value = wrapping_add(column[i], is_link(head) ? rows[i].ts : 0));
-    return (!arg_count_column.size && !template.arg_count) || decode_args(codec, in, batch);
+    return !wants_args || (!arg_count_column.size && !template.arg_count) ||
+           decode_args(codec, in, batch);
 }
 
-bool chunk_decode(struct codec *codec, struct view in, struct chunk_head *head, struct batch *batch)
+static bool decode(struct codec *codec, struct view in, struct chunk_head *head, bool wants_args,
+                   struct batch *batch)
 {
     batch_clear(batch);
     chunk_decode_head(&in, head);
@@ -200,8 +202,19 @@ bool chunk_decode(struct codec *codec, struct view in, struct chunk_head *head, 
         return false;
     vec_reserve(&batch->rows, count);
     batch->rows.count = count;
-    if (decode_rows(codec, &in, head, batch))
+    if (decode_rows(codec, &in, head, wants_args, batch))
         return true;
     batch_clear(batch);
     return false;
+}
+
+bool chunk_decode(struct codec *codec, struct view in, struct chunk_head *head, struct batch *batch)
+{
+    return decode(codec, in, head, true, batch);
+}
+
+bool chunk_decode_without_args(struct codec *codec, struct view in, struct chunk_head *head,
+                               struct batch *batch)
+{
+    return decode(codec, in, head, false, batch);
 }

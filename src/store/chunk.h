@@ -26,6 +26,9 @@ bool chunk_decode_head(struct view *in, struct chunk_head *head);
 /* Replaces the contents of `batch`. */
 bool chunk_decode(struct codec *codec, struct view in, struct chunk_head *head,
                   struct batch *batch);
+/* Several times faster where rows have many arguments, which must then not be asked for. */
+bool chunk_decode_without_args(struct codec *codec, struct view in, struct chunk_head *head,
+                               struct batch *batch);
 
 static inline bool batch_is_full(const struct batch *batch)
 {

@@ -1,12 +1,5 @@
 #include "store/cursor.h"
 
-static bool all_pass(const struct filter *filter, const struct summary *summary)
-{
-    return summary->min_id >= filter->min_id && summary->max_id <= filter->max_id &&
-           summary->first_ts >= filter->min_ts && summary->last_ts <= filter->max_ts &&
-           summary->first_ts >= filter->min_end;
-}
-
 void cursor_open(struct cursor *cursor, struct store *store, const struct series *series,
                  struct filter filter)
 {
@@ -14,7 +7,7 @@ void cursor_open(struct cursor *cursor, struct store *store, const struct series
         .store = store,
         .series = series,
         .filter = filter,
-        .keeps_blocks = !all_pass(&filter, &series->root.summary) ||
+        .keeps_blocks = !filter_all_pass(&filter, &series->root.summary) ||
                         series->root.summary.count <= (int64_t)4 * CHUNK_ROWS,
     };
 }
@@ -29,8 +22,7 @@ void cursor_close(struct cursor *cursor)
     *cursor = (struct cursor){0};
 }
 
-/* The next entry in the walk that may hold passing rows. Its subtree is skipped unless entered. */
-static const struct tree_entry *next_entry(struct cursor *cursor)
+const struct tree_entry *cursor_next_entry(struct cursor *cursor)
 {
     if (!cursor->started && cursor->series) {
         cursor->started = true;
@@ -41,7 +33,9 @@ static const struct tree_entry *next_entry(struct cursor *cursor)
         struct cached *node = cursor->path[cursor->depth - 1].node;
         size_t *next = &cursor->path[cursor->depth - 1].next;
         while (*next < node->node.entries.count) {
-            const struct tree_entry *entry = &node->node.entries.items[(*next)++];
+            size_t index = cursor->backwards ? node->node.entries.count - 1 - *next : *next;
+            const struct tree_entry *entry = &node->node.entries.items[index];
+            ++*next;
             if (filter_may_pass(&cursor->filter, &entry->summary))
                 return entry;
         }
@@ -64,7 +58,7 @@ static void enter_node(struct cursor *cursor, const struct tree_entry *entry)
 const struct tree_entry *cursor_next_leaf(struct cursor *cursor)
 {
     const struct tree_entry *entry;
-    while ((entry = next_entry(cursor)) && entry->level > 0)
+    while ((entry = cursor_next_entry(cursor)) && entry->level > 0)
         enter_node(cursor, entry);
     return entry;
 }
@@ -95,7 +89,7 @@ static bool load_leaf(struct cursor *cursor, const struct tree_entry *leaf)
 {
     if (!cursor->block || cursor->block->offset != (uint64_t)leaf->offset) {
         cache_release(&cursor->store->cache, cursor->block);
-        cursor->block = store_hold_rows(cursor->store, leaf);
+        cursor->block = store_hold_rows(cursor->store, leaf, !cursor->skips_args);
         cursor->block->worth_keeping |= cursor->keeps_blocks;
     }
     const struct batch *batch = &cursor->block->batch;
@@ -107,10 +101,18 @@ static bool load_leaf(struct cursor *cursor, const struct tree_entry *leaf)
     }
     cursor->next = batch->rows.items + first;
     cursor->end = cursor->next + leaf->summary.count;
-    cursor->slice_passes = all_pass(&cursor->filter, &leaf->summary);
+    cursor->slice_passes = filter_all_pass(&cursor->filter, &leaf->summary);
     if (!cursor->slice_passes)
         narrow_slice(cursor, &leaf->summary);
     return true;
+}
+
+bool cursor_enter(struct cursor *cursor, const struct tree_entry *entry)
+{
+    if (entry->level == 0)
+        return load_leaf(cursor, entry);
+    enter_node(cursor, entry);
+    return false;
 }
 
 bool cursor_load_slice(struct cursor *cursor)
@@ -127,12 +129,11 @@ struct summary store_summarize(struct store *store, const struct series *series,
     struct summary total = {0};
     struct cursor cursor;
     cursor_open(&cursor, store, series, filter);
-    for (const struct tree_entry *entry; (entry = next_entry(&cursor));) {
-        if (all_pass(&filter, &entry->summary))
+    cursor.skips_args = true;
+    for (const struct tree_entry *entry; (entry = cursor_next_entry(&cursor));) {
+        if (filter_all_pass(&filter, &entry->summary))
             summary_merge(&total, &entry->summary);
-        else if (entry->level > 0)
-            enter_node(&cursor, entry);
-        else if (load_leaf(&cursor, entry))
+        else if (cursor_enter(&cursor, entry))
             for (const struct row *row = cursor.next; row != cursor.end; row++) {
                 struct summary one =
                     summary_of_rows(row, filter_passes(&filter, row), series->shape);
@@ -141,6 +142,40 @@ struct summary store_summarize(struct store *store, const struct series *series,
     }
     cursor_close(&cursor);
     return total;
+}
+
+static bool find_row(struct store *store, const struct series *series, struct filter filter,
+                     bool backwards, struct row *out)
+{
+    struct cursor cursor;
+    cursor_open(&cursor, store, series, filter);
+    cursor.skips_args = cursor.keeps_blocks = true;
+    cursor.backwards = backwards;
+    bool found = false;
+    for (const struct tree_entry *entry; !found && (entry = cursor_next_entry(&cursor));) {
+        if (!cursor_enter(&cursor, entry))
+            continue;
+        while (!found && cursor.next != cursor.end) {
+            const struct row *row = backwards ? --cursor.end : cursor.next++;
+            found = filter_passes(&filter, row);
+            if (found)
+                *out = *row;
+        }
+    }
+    cursor_close(&cursor);
+    return found;
+}
+
+bool store_first_row(struct store *store, const struct series *series, struct filter filter,
+                     struct row *out)
+{
+    return find_row(store, series, filter, false, out);
+}
+
+bool store_last_row(struct store *store, const struct series *series, struct filter filter,
+                    struct row *out)
+{
+    return find_row(store, series, filter, true, out);
 }
 
 void store_verify(struct store *store)

@@ -18,6 +18,22 @@ static inline struct filter filter_by_id(uint64_t id)
     return filter;
 }
 
+/* What touches the time from `from` to `to`. */
+static inline struct filter filter_by_time(int64_t from, int64_t to)
+{
+    struct filter filter = FILTER_ALL;
+    filter.min_end = from;
+    filter.max_ts = to;
+    return filter;
+}
+
+static inline bool filter_all_pass(const struct filter *filter, const struct summary *summary)
+{
+    return summary->min_id >= filter->min_id && summary->max_id <= filter->max_id &&
+           summary->first_ts >= filter->min_ts && summary->last_ts <= filter->max_ts &&
+           summary->first_ts >= filter->min_end;
+}
+
 static inline bool filter_may_pass(const struct filter *filter, const struct summary *summary)
 {
     return summary->max_id >= filter->min_id && summary->min_id <= filter->max_id &&
@@ -30,6 +46,8 @@ struct cursor {
     struct cached *block;
     bool slice_passes; /* every row of it */
     bool keeps_blocks; /* the rows are likely to be wanted again */
+    bool skips_args; /* cursor_args will not be called */
+    bool backwards; /* entries come last first. For cursor_next_entry, not cursor_next */
     struct filter filter;
 
     struct store *store;
@@ -46,6 +64,13 @@ void cursor_open(struct cursor *cursor, struct store *store, const struct series
                  struct filter filter);
 /* Also safe on a zeroed or closed cursor. */
 void cursor_close(struct cursor *cursor);
+
+/* For walks that can often make do with an entry's summary. This gives the next entry that may hold
+ * passing rows, and what lies under it is skipped unless it is entered. */
+const struct tree_entry *cursor_next_entry(struct cursor *cursor);
+/* True if the entry is a leaf and its rows now lie from `next` to `end`; not all of them need pass.
+ * A node's entries come next in the walk. */
+bool cursor_enter(struct cursor *cursor, const struct tree_entry *entry);
 
 /* The next leaf that may hold passing rows, without reading them; NULL at the end. */
 const struct tree_entry *cursor_next_leaf(struct cursor *cursor);
@@ -79,6 +104,12 @@ static inline const struct arg *cursor_args(const struct cursor *cursor, const s
 /* Sums up the passing rows from the tree, reading rows only at the filter's edges. */
 struct summary store_summarize(struct store *store, const struct series *series,
                                struct filter filter);
+
+/* The first and the last row that pass. False if none does. */
+bool store_first_row(struct store *store, const struct series *series, struct filter filter,
+                     struct row *out);
+bool store_last_row(struct store *store, const struct series *series, struct filter filter,
+                    struct row *out);
 
 /* Checks every block that the report needs, so that its diagnostics name all damage. */
 void store_verify(struct store *store);

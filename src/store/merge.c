@@ -22,6 +22,7 @@ void merge_add(struct merge *merge, struct store *store, const struct series *se
 {
     struct merge_source *source = NEW(struct merge_source);
     cursor_open(&source->cursor, store, series, filter);
+    source->cursor.skips_args = merge->skips_args;
     source->row = cursor_next(&source->cursor);
     if (source->row)
         heap_push(&merge->sources, source);

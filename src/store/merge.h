@@ -12,6 +12,7 @@ struct merge_source {
 struct merge {
     struct heap sources;
     bool started;
+    bool skips_args; /* may be set before the first merge_add */
 };
 
 void merge_init(struct merge *merge);

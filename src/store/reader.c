@@ -45,6 +45,7 @@ enum store_state store_open(int fd, struct store **store, struct error *error)
     struct store *opened = NEW(struct store);
     catalog_init(&opened->catalog);
     opened->file.fd = own_fd;
+    opened->cache.budget = CACHE_BUDGET;
     enum store_state state = read_footer(opened, error);
     if (state == STORE_OPENED)
         *store = opened;
@@ -127,11 +128,15 @@ static void report_damage(struct store *store, uint64_t key, struct diagnostic d
 void store_report_lost_rows(struct store *store, const struct series *series,
                             const struct tree_entry *entry, int64_t count)
 {
+    bool is_index = series->shape == SHAPE_ROLLUP;
     report_damage(store, hash_mix(hash_mix(1, (uint64_t)entry->offset), (uint64_t)entry->first_row),
                   (struct diagnostic){
                       .severity = SEVERITY_LOSS,
-                      .name = "corrupt_rows",
-                      .message = "the report is corrupt: events in damaged blocks are left out",
+                      .name = is_index ? "corrupt_index" : "corrupt_rows",
+                      .message = is_index ? "the report is corrupt: a row that sums up others has "
+                                            "gaps, which `tutti import` mends"
+                                          : "the report is corrupt: events in damaged blocks are "
+                                            "left out",
                       .count = count,
                       .track = series->track,
                   });
@@ -142,13 +147,19 @@ static bool read_block(struct store *store, uint64_t offset, enum block_type typ
     return block_read(&store->file, offset, &store->block) && store->block.type == type;
 }
 
-struct cached *store_hold_rows(struct store *store, const struct tree_entry *leaf)
+struct cached *store_hold_rows(struct store *store, const struct tree_entry *leaf, bool wants_args)
 {
     bool is_new;
     struct cached *block = cache_hold(&store->cache, (uint64_t)leaf->offset, BLOCK_ROWS, &is_new);
-    if (!is_new || !read_block(store, block->offset, BLOCK_ROWS))
+    if (!is_new && (block->has_args || !wants_args))
         return block;
-    chunk_decode(&store->codec, buffer_view(&store->block.payload), &block->head, &block->batch);
+    /* Decoding again, for the arguments, leaves the rows where their other holders have them. */
+    block->has_args = wants_args;
+    batch_clear(&block->batch);
+    if (!read_block(store, block->offset, BLOCK_ROWS))
+        return block;
+    (wants_args ? chunk_decode : chunk_decode_without_args)(
+        &store->codec, buffer_view(&store->block.payload), &block->head, &block->batch);
     if (store->time_shift)
         shift_rows(block, store->time_shift);
     if (store->shows_progress)

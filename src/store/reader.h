@@ -51,7 +51,7 @@ void store_verify_names(struct store *store);
 /* For cursors. The block is held until cache_release, and is empty if it was damaged. */
 struct cached *store_hold_node(struct store *store, const struct series *series,
                                const struct tree_entry *entry);
-struct cached *store_hold_rows(struct store *store, const struct tree_entry *leaf);
+struct cached *store_hold_rows(struct store *store, const struct tree_entry *leaf, bool wants_args);
 /* Counts each leaf once, however often it is missed. */
 void store_report_lost_rows(struct store *store, const struct series *series,
                             const struct tree_entry *entry, int64_t count);

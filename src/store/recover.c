@@ -38,7 +38,7 @@ static struct series_writer *series_for(struct store_writer *writer, uint32_t tr
 {
     catalog_require_track(&writer->catalog, track);
     const struct track *described = catalog_track(&writer->catalog, track);
-    if (!described || (described->flags & TRACK_DERIVED))
+    if (!described || (described->flags & TRACK_DERIVED) || shape == SHAPE_ROLLUP)
         return NULL; /* computed again from what survived */
     return store_series(writer, track, shape, lane);
 }

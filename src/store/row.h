@@ -13,6 +13,7 @@ enum shape {
     SHAPE_SAMPLE,
     SHAPE_LINK_OUT,
     SHAPE_LINK_IN,
+    SHAPE_ROLLUP, /* an index: the spans of several series again, merged. See model/rollup.h */
     SHAPE_COUNT,
 };
 
