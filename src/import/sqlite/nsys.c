@@ -1,6 +1,9 @@
 #include "import/sqlite/nsys.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
 
 static const struct cupti_dialect dialect = {
     .process_column = "globalPid",
@@ -102,6 +105,24 @@ static char *read_setting(struct nsys *nsys, const char *table, const char *name
     return value;
 }
 
+static void read_command(struct nsys *nsys)
+{
+    enum { MOST_ARGUMENTS = 1000 };
+    struct buffer command = {0};
+    char *word = read_setting(nsys, "META_DATA_CAPTURE", "PROCESS_0:COMMAND");
+    for (int index = 0; word; index++) {
+        buffer_add_text(&command, index ? " " : "");
+        text_add_shell_word(&command, word);
+        free(word);
+        char name[48];
+        snprintf(name, sizeof name, "PROCESS_0:ARGUMENT_%d", index);
+        word = index < MOST_ARGUMENTS ? read_setting(nsys, "META_DATA_CAPTURE", name) : NULL;
+    }
+    if (command.count)
+        model_set_meta(nsys->model, "command", "%s", buffer_text(&command));
+    vec_free(&command);
+}
+
 static void read_session(struct nsys *nsys)
 {
     static const struct {
@@ -118,6 +139,7 @@ static void read_session(struct nsys *nsys)
             model_set_meta(nsys->model, settings[i].key, "%s", value);
         free(value);
     }
+    read_command(nsys);
     static const char *const start[] = {"utcEpochNs"};
     struct scan scan = scan_table(nsys->database, "TARGET_INFO_SESSION_START_TIME", COLUMNS(start));
     while (scan_next(&scan))
