@@ -24,7 +24,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib sqlite3)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib sqlite3 libmicrohttpd)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
 
 add_library(sources INTERFACE)
@@ -40,6 +40,15 @@ target_link_options(tutti-probe PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--as-need
 set_target_properties(tutti-probe PROPERTIES
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tutti)
+
+set(VIEWER_PAGE ${PROJECT_BINARY_DIR}/viewer.html)
+file(GLOB_RECURSE VIEWER_SOURCES CONFIGURE_DEPENDS viewer/*)
+add_custom_command(OUTPUT ${VIEWER_PAGE}
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/build-viewer ${VIEWER_PAGE}
+  DEPENDS ${VIEWER_SOURCES} package-lock.json)
+set_source_files_properties(src/server/page.c PROPERTIES
+  OBJECT_DEPENDS ${VIEWER_PAGE}
+  COMPILE_DEFINITIONS VIEWER_PAGE="${VIEWER_PAGE}")
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(probe/.*|cli/main\\.c)$")

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${TUTTI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tutti-tools}
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libzstd-dev zlib1g-dev libsqlite3-dev
-    opencl-c-headers)
+    libmicrohttpd-dev opencl-c-headers)
 opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
 
 say() { printf '%s\n' "$*" >&2; }
@@ -47,6 +47,39 @@ need_conda() {
         echo "$*" >"$prefix/.installed"
 }
 
+has_node() { command -v npm >/dev/null && node -e "process.exit(+(parseInt(process.versions.node) < $1))"; }
+
+# need_node VERSION: puts a Node.js of at least that major version on the PATH.
+need_node() {
+    has_node "$1" && return
+    if need_conda node nodejs=22; then
+        PATH=$tools/node/bin:$PATH
+    else
+        need_packages nodejs npm
+    fi
+    has_node "$1" || {
+        say "This needs Node.js $1 or later, with npm."
+        return 1
+    }
+}
+
+# need_node_packages build|all: what it takes to build the viewer, or also to test and lint it.
+need_node_packages() {
+    local stamp=$root/node_modules/.installed lock omitted=()
+    if [[ $1 == all ]]; then need_node 20; else need_node 18 && omitted=(--omit=dev); fi
+    lock=$(cksum <"$root/package-lock.json")
+    case $(cat "$stamp" 2>/dev/null) in "$lock all" | "$lock $1") return ;; esac
+    say "Installing the viewer's packages"
+    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error "${omitted[@]}" >&2)
+    echo "$lock $1" >"$stamp"
+}
+
+need_browser() {
+    command -v chromium >/dev/null || command -v chromium-browser >/dev/null ||
+        command -v google-chrome >/dev/null || need_packages chromium fonts-dejavu-core
+    need_node_packages all
+}
+
 # Prints the folder of NVIDIA's NVTX headers, or nothing. Debian has them only within its toolkit.
 find_nvtx_headers() {
     local folder
@@ -63,6 +96,7 @@ find_nvtx_headers() {
 build() {
     local folder=$root/$1
     shift
+    need_node_packages build
     cmake -S "$root" -B "$folder" -G Ninja "$@" >/dev/null
     cmake --build "$folder" >&2
 }

@@ -12,5 +12,5 @@ struct command {
     int (*run)(struct arguments *arguments);
 };
 
-extern const struct command profile_command, stats_command, query_command, import_command,
-    export_command, status_command;
+extern const struct command profile_command, view_command, stats_command, query_command,
+    import_command, export_command, status_command;

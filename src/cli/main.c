@@ -5,7 +5,7 @@
 #include "cli/help.h"
 
 static const struct command *const commands[] = {
-    &profile_command, &stats_command,  &query_command,
+    &profile_command, &view_command,   &stats_command,  &query_command,
     &import_command,  &export_command, &status_command,
 };
 

@@ -6,6 +6,7 @@
 
 enum command_id {
     COMMAND_PROFILE,
+    COMMAND_VIEW,
     COMMAND_STATS,
     COMMAND_QUERY,
     COMMAND_IMPORT,
@@ -35,6 +36,10 @@ enum option_id {
     OPTION_HELP_REPORTS,
     OPTION_FORCE_EXPORT, /* needs no action: a foreign file is always read anew */
     OPTION_TYPE,
+    OPTION_PORT,
+    OPTION_HOST,
+    OPTION_ALLOW_HOST,
+    OPTION_NO_OPEN,
     OPTION_COUNT,
     OPTION_IGNORED = OPTION_COUNT, /* another tool's, accepted with a note */
 };

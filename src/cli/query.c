@@ -23,7 +23,8 @@ static int run_query(struct arguments *arguments)
     struct output output = {.fd = STDOUT_FILENO};
     struct table_writer writer;
     table_writer_init(&writer, &output, format, terminal_width(output.fd));
-    bool answered = query_run(input.stores[0], arguments->operands.items[1], &writer.sink, &error);
+    const char *sql = arguments->operands.items[1];
+    bool answered = query_run(input.stores[0], sql, input.window, &writer.sink, &error);
     int status = finish_output(&output, "the result");
     inputs_close(&input, arguments->operands.items);
     return answered ? status : failed(&error);

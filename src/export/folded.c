@@ -76,20 +76,16 @@ static void add_frame(struct buffer *stack, const char *name)
 struct sample_folder {
     struct store *store;
     struct sums *sums;
-    struct buffer stack;
+    struct buffer stack, name;
     VEC(struct frame) frames;
     bool names_units; /* weights of different things must not be added up */
 };
 
-/* A function that is not known goes by its module, as in [libc.so.6]. */
 static void add_function(struct sample_folder *folder, const struct frame *frame)
 {
-    const char *function = store_string(folder->store, frame->function);
-    const char *module = function ? NULL : store_string(folder->store, frame->module);
-    const char *file = module && strrchr(module, '/') ? strrchr(module, '/') + 1 : module;
-    char *stand_in = file && *file != '[' ? xformat("[%s]", file) : NULL;
-    add_frame(&folder->stack, function ? function : stand_in ? stand_in : file);
-    free(stand_in);
+    folder->name.count = 0;
+    frame_add_name(&folder->name, folder->store, frame);
+    add_frame(&folder->stack, buffer_text(&folder->name));
 }
 
 static void fold_sample(struct sample_folder *folder, const struct row *sample)
@@ -159,6 +155,7 @@ static void fold_samples(struct store *store, struct sums *sums, bool names_unit
         fold_sample(&folder, row);
     cursor_close(&walk.cursor);
     vec_free(&folder.stack);
+    vec_free(&folder.name);
     vec_free(&folder.frames);
 }
 

@@ -64,6 +64,17 @@ uint32_t track_ancestor(const struct catalog *catalog, uint32_t track, const cha
     return at ? track : 0;
 }
 
+void frame_add_name(struct buffer *out, struct store *store, const struct frame *frame)
+{
+    const char *function = store_string(store, frame->function);
+    const char *module = function ? NULL : store_string(store, frame->module);
+    const char *file = module && strrchr(module, '/') ? strrchr(module, '/') + 1 : module;
+    if (file && *file != '[')
+        buffer_format(out, "[%s]", file);
+    else
+        buffer_add_text(out, function ? function : file ? file : "[unknown]");
+}
+
 bool event_arg(struct store *store, const struct row *row, const struct arg *args, size_t index,
                struct named_arg *out)
 {

@@ -30,5 +30,8 @@ struct named_arg {
 bool event_arg(struct store *store, const struct row *row, const struct arg *args, size_t index,
                struct named_arg *out);
 
+/* Adds the frame's function. One that is not known goes by its module, as in [libc.so.6]. */
+void frame_add_name(struct buffer *out, struct store *store, const struct frame *frame);
+
 /* How a source is written in a title: "OpenCL" for "opencl". */
 const char *source_title(const char *source);

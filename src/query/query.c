@@ -111,7 +111,16 @@ static bool prepare_with_tables(struct session *session, const char *sql, sqlite
     return prepare(session, sql, statement, error);
 }
 
-bool query_run(struct store *store, const char *sql, struct table_sink *sink, struct error *error)
+static sqlite3_stmt *with_window(sqlite3_stmt *statement, struct filter window)
+{
+    /* Binding to index 0, that of a parameter that is not there, does nothing. */
+    sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":from"), window.min_end);
+    sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":to"), window.max_ts);
+    return statement;
+}
+
+bool query_run(struct store *store, const char *sql, struct filter window, struct table_sink *sink,
+               struct error *error)
 {
     struct session session = {.store = store};
     sqlite3_stmt *statement = NULL;
@@ -120,9 +129,8 @@ bool query_run(struct store *store, const char *sql, struct table_sink *sink, st
                         NULL) != SQLITE_OK ||
         !catalog_tables_create(session.db) || !event_tables_create(session.db, store))
         error_set(error, "cannot set up SQL: %s", sqlite3_errmsg(session.db));
-    else
-        done = prepare_with_tables(&session, sql, &statement, error) &&
-               write_rows(&session, statement, sink, error);
+    else if (prepare_with_tables(&session, sql, &statement, error))
+        done = write_rows(&session, with_window(statement, window), sink, error);
     sqlite3_finalize(statement);
     sqlite3_close(session.db);
     return done;

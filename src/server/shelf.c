@@ -1,0 +1,137 @@
+#include "server/shelf.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "import/import.h"
+#include "server/child.h"
+
+#define PREFERRED_BUDGET (96 * MIB)
+#define OTHERS_BUDGET (32 * MIB) /* together */
+
+enum { IMPORTS_AT_ONCE = 2 };
+
+static void settle(struct shelf *shelf, struct shelved_report *report, struct store *store)
+{
+    report->state = store ? REPORT_READY : REPORT_FAILED;
+    if (store)
+        report->outline = outline_create(store);
+    shelf->tell(report);
+}
+
+/* Opening a pipe here would take its writer away from the import. */
+static void open_if_sealed(struct shelf *shelf, struct shelved_report *report)
+{
+    struct stat status;
+    if (strcmp(report->path, "-") == 0)
+        return;
+    if (stat(report->path, &status) != 0) {
+        error_set(&report->news->failure, "cannot read %s: %s", report->path, strerror(errno));
+        settle(shelf, report, NULL);
+        return;
+    }
+    int fd = S_ISREG(status.st_mode) ? open(report->path, O_RDONLY | O_CLOEXEC) : -1;
+    struct store *store;
+    struct error ignored;
+    if (fd >= 0 && store_open(fd, &store, &ignored) == STORE_OPENED) {
+        store_apply_origin(store);
+        settle(shelf, report, store);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+void shelf_open(struct shelf *shelf, char *const *paths, size_t count)
+{
+    vec_extend(&shelf->reports, count);
+    struct import_news *news =
+        mmap(NULL, count * sizeof *news, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (news == MAP_FAILED)
+        abort();
+    for (size_t i = 0; i < count; i++) {
+        shelf->reports.items[i] = (struct shelved_report){paths[i], .news = &news[i]};
+        open_if_sealed(shelf, &shelf->reports.items[i]);
+    }
+}
+
+static void start_import(struct shelf *shelf, struct shelved_report *report)
+{
+    report->scratch = file_create_scratch(UINT64_MAX);
+    report->importer = report->scratch < 0 ? -1 : child_fork();
+    if (report->importer == 0) {
+        progress_share(&report->news->progress);
+        bool imported =
+            import_to_report(report->path, report->scratch, NULL, &report->news->failure);
+        _exit(imported ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    report->state = REPORT_IMPORTING;
+    if (report->importer > 0)
+        return;
+    error_set(&report->news->failure, "cannot start importing %s into %s: %s", report->path,
+              file_temporary_folder(), strerror(errno));
+    if (report->scratch >= 0)
+        close(report->scratch);
+    settle(shelf, report, NULL);
+}
+
+static void end_import(struct shelf *shelf, struct shelved_report *report, int status)
+{
+    struct error *failure = &report->news->failure;
+    struct store *store = status == 0 ? report_open_fd(report->scratch, failure) : NULL;
+    if (store)
+        store->was_imported = true;
+    else if (!*failure->message)
+        error_set(failure, "the import of %s was cut short: %s", report->path,
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "out of memory");
+    close(report->scratch);
+    settle(shelf, report, store);
+}
+
+bool shelf_tend(struct shelf *shelf)
+{
+    size_t running = 0;
+    vec_each (report, &shelf->reports) {
+        int status;
+        if (report->state == REPORT_IMPORTING && waitpid(report->importer, &status, WNOHANG) > 0)
+            end_import(shelf, report, status);
+        running += report->state == REPORT_IMPORTING;
+    }
+    vec_each (report, &shelf->reports)
+        if (report->state == REPORT_WAITING && running < IMPORTS_AT_ONCE) {
+            start_import(shelf, report);
+            running += report->state == REPORT_IMPORTING;
+        }
+    return running;
+}
+
+void shelf_prefer(struct shelf *shelf, const struct shelved_report *preferred)
+{
+    vec_each (report, &shelf->reports)
+        if (report->outline)
+            cache_set_budget(&report->outline->store->cache,
+                             report == preferred ? PREFERRED_BUDGET
+                                                 : OTHERS_BUDGET / shelf->reports.count);
+}
+
+void shelf_close(struct shelf *shelf)
+{
+    vec_each (report, &shelf->reports) {
+        if (report->state == REPORT_IMPORTING) {
+            kill(report->importer, SIGKILL);
+            waitpid(report->importer, NULL, 0);
+            close(report->scratch);
+        }
+        struct store *store = report->outline ? report->outline->store : NULL;
+        outline_free(report->outline);
+        store_close(store);
+    }
+    if (shelf->reports.count)
+        munmap(shelf->reports.items[0].news, shelf->reports.count * sizeof(struct import_news));
+    vec_free(&shelf->reports);
+}

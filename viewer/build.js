@@ -1,0 +1,1 @@
+import fs from "fs"; fs.writeFileSync(process.argv[2],"x")
