@@ -1,0 +1,122 @@
+// Commands for events. Most act on the one that was selected last.
+import type { EventDetails } from "../api/types";
+import type { DependencyMode } from "../state/dependencies";
+import { tell } from "../state/notice";
+import { namesLaunches } from "../state/preferences";
+import type { Report } from "../state/report";
+import { focusOn, type Command } from "./command";
+
+const DEVICE_KINDS = new Set([
+  "kernel",
+  "memcpy",
+  "memset",
+  "graph",
+  "video",
+  "collective",
+  "draw",
+]);
+
+/** Only pages from localhost or HTTPS have the clipboard, and not all frames. */
+async function copy(text: string): Promise<boolean> {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function copyNcuCommand(report: Report, { id, ts }: EventDetails): Promise<void> {
+  const { command } = await report.run("ncu", { id, ts });
+  const isCopied = await copy(command);
+  tell(`${isCopied ? "Copied. This" : "Copy this. It"} profiles just that launch:`, command);
+}
+
+function stepper(title: string, key: string, step: (report: Report) => Promise<void>): Command {
+  const action: Command["action"] = (report) => report.rows.current.value && (() => step(report));
+  return { title, keys: [key], needsTimeline: true, action };
+}
+
+function goer(title: string, side: "host" | "device"): Command {
+  const action: Command["action"] = ({ picks }) => {
+    const link = picks.counterpart(side);
+    return link && (() => picks.goTo(link));
+  };
+  return { title, keys: ["G"], action };
+}
+
+function shower(title: string, key: string, mode: DependencyMode): Command {
+  const isChecked = ({ dependencies, picks }: Report): boolean => {
+    const [shown, event] = [dependencies.shown.value, picks.last.value];
+    const root = shown?.graph.events[0]?.id;
+    return (
+      shown?.mode === mode && (!event || [event.id, picks.counterpart("device")?.id].includes(root))
+    );
+  };
+  const action: Command["action"] = (report) => {
+    const { dependencies, picks } = report;
+    const event = picks.last.value;
+    if (isChecked(report)) return () => dependencies.hide();
+    const isLinked = event?.links.some(({ link }) => link !== "projection");
+    return (
+      event && (isLinked || DEVICE_KINDS.has(event.kind)) && (() => dependencies.show(event, mode))
+    );
+  };
+  return { title, keys: [key], action, isChecked };
+}
+
+export const events = {
+  previous: stepper("Previous event of the row", "ArrowLeft", ({ picks }) =>
+    picks.stepAlong("before", false),
+  ),
+  next: stepper("Next event of the row", "ArrowRight", ({ picks }) =>
+    picks.stepAlong("after", false),
+  ),
+  addPrevious: stepper("Add the previous event", "Shift+ArrowLeft", ({ picks }) =>
+    picks.stepAlong("before", true),
+  ),
+  addNext: stepper("Add the next event", "Shift+ArrowRight", ({ picks }) =>
+    picks.stepAlong("after", true),
+  ),
+  above: stepper("Event in the lane above", "Shift+ArrowUp", ({ picks }) => picks.stepAcross(-1)),
+  below: stepper("Event in the lane below", "Shift+ArrowDown", ({ picks }) => picks.stepAcross(1)),
+  goToHost: goer("Go to host API", "host"),
+  goToDevice: goer("Go to device activity", "device"),
+  curves: shower("Show dependencies", "X", "curves"),
+  focus: shower("Focus on ancestors and descendants", "Shift+X", "focus"),
+  nextCurve: {
+    title: "Next dependency and its path",
+    keys: ["C"],
+    action: ({ dependencies }) => dependencies.shown.value && (() => dependencies.chooseNext(1)),
+  },
+  previousCurve: {
+    title: "Previous dependency",
+    keys: ["Shift+C"],
+    action: ({ dependencies }) => dependencies.shown.value && (() => dependencies.chooseNext(-1)),
+  },
+  ncu: {
+    title: "Copy ncu command",
+    keys: ["K"],
+    action: (report) => {
+      const event = report.picks.last.value;
+      return event?.kind === "kernel" && (() => copyNcuCommand(report, event));
+    },
+  },
+  nameLaunches: {
+    title: "Label launches by kernel name",
+    keys: ["L"],
+    action: () => () => (namesLaunches.value = !namesLaunches.value),
+    isChecked: () => namesLaunches.value,
+  },
+  search: { title: "Search", keys: ["/"], action: () => () => focusOn("search") },
+  nextMatch: {
+    title: "Next match",
+    keys: ["N"],
+    action: ({ search }) => search.text.value !== "" && (() => search.step(1)),
+  },
+  previousMatch: {
+    title: "Previous match",
+    keys: ["Shift+N"],
+    action: ({ search }) => search.text.value !== "" && (() => search.step(-1)),
+  },
+} satisfies Record<string, Command>;

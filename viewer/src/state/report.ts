@@ -1,0 +1,103 @@
+// One open report, and all that the user has done to its view.
+import { computed, effect, signal } from "@preact/signals";
+import { ask, runJob, type Parameters } from "../api/client";
+import type { JobRoutes, Outline, QuickRoutes } from "../api/types";
+import { Dependencies } from "./dependencies";
+import { start } from "./notice";
+import { Picks } from "./picks";
+import type { Range } from "./range";
+import { Rows } from "./rows";
+import { RowTree } from "./rowTree";
+import { Search } from "./search";
+import { TileCache } from "./tiles";
+import { View } from "./view";
+
+export const PANELS = [
+  "Statistics",
+  "Events",
+  "Functions",
+  "Counters",
+  "SQL",
+  "Diagnostics",
+  "Run",
+] as const;
+export type Panel = (typeof PANELS)[number];
+
+export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up", "Flat"] as const;
+export type FunctionView = (typeof FUNCTION_VIEWS)[number];
+
+/** Beyond this a summary takes seconds, so it waits to be asked for. */
+export const EVENTS_SCANNED_UNASKED = 20e6;
+
+export class Report {
+  readonly view: View;
+  readonly rows: Rows;
+  readonly picks = new Picks(this);
+  readonly dependencies = new Dependencies(this);
+  readonly search = new Search(this);
+  readonly tiles = new TileCache(this);
+
+  readonly selection = signal<Range | null>(null);
+  /** The range whose work decides the shares and order of device rows. */
+  readonly filter = signal<Range | null>(null);
+  /** The range that panels follow; null for all. */
+  readonly window = computed(() => this.selection.value ?? this.filter.value);
+
+  readonly panel = signal<Panel>("Events");
+  /** The row to which events and functions are limited; 0 for all. */
+  readonly scope = signal(0);
+  readonly statsTable = signal("");
+  readonly functionView = signal<FunctionView>("Flame graph");
+  readonly stackSet = signal(0);
+  /** Null until the user has typed. */
+  readonly sql = signal<string | null>(null);
+
+  constructor(
+    readonly index: number,
+    readonly outline: Outline,
+  ) {
+    this.view = new View({ from: outline.start, to: outline.end });
+    this.rows = new Rows(outline.rows, this.dependencies.focused);
+
+    const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
+    this.statsTable.value = tables.includes("gpu_sum") ? "gpu_sum" : (tables[0] ?? "");
+    if (!outline.events) this.panel.value = "Diagnostics";
+    else if (!outline.rows.length) this.panel.value = "Functions";
+    else if (tables.length && outline.events <= EVENTS_SCANNED_UNASKED)
+      this.panel.value = "Statistics";
+    effect(() => this.followFilter());
+  }
+
+  private followFilter(): () => void {
+    const filter = this.filter.value;
+    const request = new AbortController();
+    if (!filter) this.rows.filtered.value = null;
+    else
+      start(
+        this.run("filtered-outline", { ...filter }, request.signal).then(({ rows }) => {
+          this.rows.filtered.value = new RowTree(rows);
+        }),
+      );
+    return () => request.abort();
+  }
+
+  ask<Route extends keyof QuickRoutes>(
+    route: Route,
+    parameters: Parameters,
+  ): Promise<QuickRoutes[Route]> {
+    return ask(route, { ...parameters, report: this.index });
+  }
+
+  run<Route extends keyof JobRoutes>(
+    route: Route,
+    parameters: Parameters,
+    abort?: AbortSignal,
+  ): Promise<JobRoutes[Route]> {
+    return runJob(route, { ...parameters, report: this.index }, abort);
+  }
+
+  /** Fills in a time range, or clears it if it is empty. */
+  select(range: Range | null): void {
+    this.selection.value = range && range.to > range.from ? range : null;
+  }
+}
