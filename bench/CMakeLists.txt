@@ -16,3 +16,6 @@ if(NVTX_INCLUDE_DIR)
   add_ranges(NVTX_REG)
   add_traced_program(forks workloads/forks.c)
 endif()
+
+add_executable(training_report training_report.c)
+target_link_libraries(training_report PRIVATE core)

@@ -1,14 +1,21 @@
 #include "analysis/device_rows.h"
 
+/* Projections and annotations are drawn beside the work, and are no part of it. */
+static bool lies_beside_work(const struct track *track)
+{
+    return !(track->flags & (TRACK_ROLLS_UP | TRACK_MIRRORS_PARENT)) &&
+           strcmp(track->kind, "device") != 0;
+}
+
 struct summary *device_rows_add_up(struct store *store, struct filter window)
 {
     const struct track *tracks = store->catalog.tracks.items;
     struct summary *work = xcalloc(store->catalog.tracks.count, sizeof *work);
     series_each (series, store_all_series(store)) {
         const struct track *track = &tracks[series->track];
-        /* Nested projections would count the same time again. */
+        /* Nested ranges would count the same time again. */
         if (series->shape != SHAPE_SPAN || track->device == NO_VALUE ||
-            (series->lane && (track->flags & TRACK_DERIVED)))
+            (series->lane && lies_beside_work(track)))
             continue;
         struct summary summary = store_summarize(store, series, window);
         for (;; track = &tracks[track->parent]) {
@@ -31,14 +38,17 @@ uint32_t shown_parent(const struct catalog *catalog, const struct track *track)
     return parent->id;
 }
 
-/* A projected range includes the gaps between its work, so its parent's gaps count too. */
+/* A range includes the gaps between its work, so its parent's gaps count too. */
 double device_row_share(const struct catalog *catalog, const struct summary *work,
                         const struct track *track)
 {
     bool is_device = strcmp(track->kind, "device") == 0;
-    const struct summary *parent = &work[is_device ? track->id : shown_parent(catalog, track)];
-    int64_t whole =
-        track->flags & TRACK_DERIVED ? wrapping_sub(parent->end, parent->first_ts) : parent->busy;
+    struct summary parent = work[is_device ? track->id : shown_parent(catalog, track)];
+    int64_t whole = parent.busy;
+    if (lies_beside_work(track)) {
+        summary_merge(&parent, &work[track->id]);
+        whole = wrapping_sub(parent.end, parent.first_ts);
+    }
     return whole ? 100 * (double)work[track->id].busy / (double)whole : 0;
 }
 

@@ -82,7 +82,7 @@ async function startEngine() {
 
   let replies = [];
   const port = { postMessage: (bytes) => replies.push(bytes) };
-  self.onmessage({ data: port });
+  globalThis.onmessage({ data: port });
   return (method, argument, resultField) => {
     replies = [];
     const request = Buffer.concat([varint(RPC.request * 8), varint(method), argument]);

@@ -50,11 +50,14 @@ static bool find_matching_labels(struct listing *listing)
     struct store *store = listing->outline->store;
     bool has_any = false;
     vec_each (page, &store->catalog.pages[DICTIONARY_LABELS])
-        for (uint32_t id = page->first_id; id - page->first_id < page->count; id++)
-            if (strcasestr(store_label(store, id).name, listing->query->text)) {
+        for (uint32_t id = page->first_id; id - page->first_id < page->count; id++) {
+            const char *name = store_label(store, id).name, *text = listing->query->text;
+            if (strcasestr(name, text) ||
+                strcasestr(kernel_names_get(&listing->outline->kernels, name), text)) {
                 vec_extend(&listing->matches, (size_t)id + 1);
                 listing->matches.items[id] = has_any = true;
             }
+        }
     return has_any;
 }
 

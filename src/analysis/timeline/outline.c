@@ -3,8 +3,9 @@
 #include "analysis/device_rows.h"
 #include "analysis/timeline/first_view.h"
 
-/* An activity strip is a hint, so the fullest series stand for all. */
-enum { ACTIVITY_SOURCES = 8, OVERVIEW_SOURCES = 32 };
+/* An activity strip is a hint, so the fullest series stand for all, unless the rest are cheap. */
+enum { ACTIVITY_SOURCES = 8, OVERVIEW_SOURCES = 32, MOST_SOURCES = 128 };
+enum { CHEAP_ROWS = 16 * CHUNK_ROWS };
 
 static bool is_kind(const struct outline_row *row, const char *kind)
 {
@@ -91,7 +92,7 @@ static void add_track_rows(struct outline *outline)
         const struct track *track = &catalog->tracks.items[id];
         outline->rows.items[id] = (struct outline_row){
             .kind = track->kind,
-            .name = track->name,
+            .name = *track->name ? track->name : "(unnamed)",
             .unit = track->unit,
             .parent = shown_parent(catalog, track),
         };
@@ -146,32 +147,40 @@ static int64_t rows_in(const struct source *source)
     return source->series->root.summary.count;
 }
 
-static void keep_if_full(struct outline *outline, uint32_t row, uint32_t *strip_id,
-                         struct source source)
+static void add_to_activity(struct outline *outline, uint32_t row, uint32_t *strip_id,
+                            struct source source)
 {
     if (!*strip_id) {
         uint32_t id = (uint32_t)outline->strips.count;
         add_strip(outline, row, STRIP_ACTIVITY);
         *strip_id = id;
     }
-    struct sources *sources = &outline->strips.items[*strip_id].sources;
-    if (sources->count < (row ? ACTIVITY_SOURCES : OVERVIEW_SOURCES)) {
-        *vec_push(sources) = source;
-        return;
-    }
-    struct source *emptiest = sources->items;
-    vec_each (kept, sources)
-        if (rows_in(kept) < rows_in(emptiest))
-            emptiest = kept;
-    if (rows_in(&source) > rows_in(emptiest))
-        *emptiest = source;
+    *vec_push(&outline->strips.items[*strip_id].sources) = source;
+}
+
+static int compare_fullest_first(const void *left, const void *right)
+{
+    const struct source *a = left, *b = right;
+    return rows_in(a) != rows_in(b) ? COMPARE(rows_in(b), rows_in(a))
+                                    : COMPARE(a->series->serial, b->series->serial);
+}
+
+static void keep_fullest_sources(struct strip *strip)
+{
+    struct sources *sources = &strip->sources;
+    vec_sort(sources, compare_fullest_first);
+    size_t kept = MIN(sources->count, strip->row ? ACTIVITY_SOURCES : OVERVIEW_SOURCES);
+    for (int64_t rows = 0; kept < MIN(sources->count, MOST_SOURCES); kept++)
+        if ((rows = wrapping_add(rows, rows_in(&sources->items[kept]))) > CHEAP_ROWS)
+            break;
+    sources->count = kept;
 }
 
 static void add_activity(struct outline *outline, uint32_t row, struct source source)
 {
     while ((row = outline->rows.items[row].parent))
         if (!outline->rows.items[row].strip_count)
-            keep_if_full(outline, row, &outline->rows.items[row].activity, source);
+            add_to_activity(outline, row, &outline->rows.items[row].activity, source);
 }
 
 /* Device work counts once, as its device's row has it. */
@@ -185,10 +194,14 @@ static void add_activity_strips(struct outline *outline)
             continue;
         vec_each (source, &strip.sources) {
             add_activity(outline, strip.row, *source);
-            keep_if_full(outline, 0,
-                         is_device ? &outline->device_overview : &outline->host_overview, *source);
+            add_to_activity(outline, 0,
+                            is_device ? &outline->device_overview : &outline->host_overview,
+                            *source);
         }
     }
+    vec_each (strip, &outline->strips)
+        if (strip->type == STRIP_ACTIVITY)
+            keep_fullest_sources(strip);
 }
 
 static void count_events(struct outline *outline)

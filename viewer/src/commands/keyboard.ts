@@ -33,7 +33,7 @@ export const contextMenu: Command = {
 };
 
 const COMMANDS: Command[] = [
-  ...[time, rows, events, page].flatMap((group): Command[] => Object.values(group)),
+  ...[time, rows, events, page].flatMap((group: Record<string, Command>) => Object.values(group)),
   ...panels,
   contextMenu,
 ];

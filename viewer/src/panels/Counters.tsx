@@ -11,7 +11,7 @@ export function Counters({ report }: { report: Report }): JSX.Element {
     async (abort): Promise<Table> => {
       const { columns, rows, cut } = await report.run("counters", { ...window }, abort);
       const rounded = (value: number | null): number | null =>
-        value && Number(value.toPrecision(10));
+        value && Number(value.toPrecision(Math.abs(value) < 1e6 ? 6 : 12));
       return {
         cut,
         columns: [...columns.slice(0, -1), { name: "Row", type: "text" }],

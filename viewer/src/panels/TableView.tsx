@@ -6,14 +6,21 @@ import { formatCell } from "../format";
 import { Grid, ShareBar, type GridColumn, type Order } from "./Grid";
 
 const ROWS_MEASURED = 100;
-const CHARACTER_WIDTH = 7;
+const WIDEST_COLUMN = 2400;
+
+/** Roughly, in pixels. */
+const widthOf = (text: string): number =>
+  6.6 * text.length + 1.4 * (text.match(/[\dA-Z%]/g)?.length ?? 0);
 
 function describe({ name, type, help }: Column, cells: readonly Cell[]): GridColumn {
   // Each cell names its own unit.
   const title = type === "plain" ? name : name.replace(/ \((ns|MB|MB\/s)\)$/, "");
-  const longest = Math.max(title.length + 1, ...cells.map((cell) => formatCell(cell, type).length));
+  const widest = Math.max(
+    widthOf(title) + 6,
+    ...cells.map((cell) => widthOf(formatCell(cell, type))),
+  );
   const isNumeric = cells.some((cell) => typeof cell === "number");
-  const width = 20 + CHARACTER_WIDTH * Math.min(longest, 400);
+  const width = 18 + Math.min(Math.ceil(widest), WIDEST_COLUMN);
   const track = isNumeric || width < 200 ? `${width}px` : `minmax(200px, ${width}px)`;
   return { title, help: help ?? undefined, isNumeric, width: track };
 }

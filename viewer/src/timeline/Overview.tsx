@@ -21,9 +21,9 @@ function loadOf(
 ): Float32Array {
   const load = new Float32Array(Math.ceil(scale.width));
   const add = (from: number, to: number, amount: number): void => {
-    const first = Math.max(Math.round(scale.x(from)), 0);
-    const end = Math.min(Math.max(Math.round(scale.x(to)), first + 1), load.length);
-    for (let x = first; x < end; x++) load[x] = (load[x] ?? 0) + amount;
+    const [left, right] = [Math.max(scale.x(from), 0), Math.min(scale.x(to), load.length)];
+    for (let x = Math.floor(left); x < right; x++)
+      load[x] = (load[x] ?? 0) + amount * (Math.min(right, x + 1) - Math.max(left, x));
   };
   for (const { tile, from, to } of strip ? report.tiles.pieces(strip, scale, wants) : []) {
     for (const { ts, dur } of tile.spans)

@@ -8,7 +8,9 @@ import { paintOf, rgbOf, type Rgb } from "./colors";
 
 export type BinStyle = "spans" | "marks" | "activity";
 
-const TINT = 105;
+const TINT = 80;
+/** A bin with no neighbour would be missed at that. */
+const LONE_TINT = 190;
 const CAP_HEIGHT = 3;
 
 /** A picture for each tile of the last frame, since panning only moves them. */
@@ -55,11 +57,13 @@ function paintPicture(tile: Tile, style: BinStyle, height: number, inks: Inks): 
     }
   };
   const [neutral, outlier] = [rgbOfInk(inks.activity), rgbOfInk(inks.outlier)];
-  for (const bin of binsOf(tile)) {
+  const bins = binsOf(tile);
+  for (const [at, bin] of bins.entries()) {
+    const isLone = bins[at - 1]?.index !== bin.index - 1 && bins[at + 1]?.index !== bin.index + 1;
     const isPlain = style === "activity" || (style === "marks" && !bin.look.color);
     const rgb = isPlain ? neutral : paintOf(bin.look, inks.isDark).strong;
     const bar = Math.min(Math.max(Math.round(fullnessOf(bin, style) * height), 2), height);
-    fill(bin.index, 0, height - bar, rgb, TINT);
+    fill(bin.index, 0, height - bar, rgb, isLone ? LONE_TINT : TINT);
     fill(bin.index, height - bar, height, rgb, 255);
     if (bin.hasOutlier && height > 2 * CAP_HEIGHT) {
       fill(bin.index, 0, height, outlier, 200);

@@ -53,6 +53,7 @@ function prepare(canvas: HTMLCanvasElement): Surface | undefined {
   context.setTransform(density.value, 0, 0, density.value, 0, 0);
   context.clearRect(0, 0, width, height);
   context.font = inks.value.font;
+  context.textRendering = "optimizeSpeed"; // which leaves out ligatures
   context.textBaseline = "middle";
   context.imageSmoothingEnabled = false;
   return { context, width, height, inks: inks.value };

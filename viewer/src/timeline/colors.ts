@@ -11,23 +11,22 @@ export interface Paint {
   strongFill: string;
 }
 
-type Family = readonly [firstHue: number, hues: number, chroma: number];
+type Family = readonly [firstHue: number, hues: number, chroma: number, faintness?: number];
 
 const ANY_HUE: Family = [0, 360, 0.06];
-const GREY: Family = [260, 0, 0.012];
+const GREY: Family = [260, 0, 0.012, 0.1];
 const GREEN: Family = [150, 0, 0.11];
 const FAMILIES = new Map<string, Family>([
   ["kernel", [205, 85, 0.095]],
   ["collective", [335, 25, 0.1]],
   ["graph", [180, 25, 0.08]],
   ["video", [345, 30, 0.1]],
-  ["api", [45, 55, 0.095]],
+  ["api", [42, 44, 0.1]],
   ["library", [20, 40, 0.07]],
   ["python", [120, 90, 0.065]],
   ["os", [20, 60, 0.028]],
   ["overhead", [25, 0, 0.07]],
   ["cpu", [130, 70, 0.08]],
-  ["thread_state", GREY],
 ]);
 
 /** From the OKLCH space, in which colours of one lightness look equally light. */
@@ -65,12 +64,16 @@ function chosenPaint(argb: number): Paint {
   };
 }
 
-function familyPaint([firstHue, hues, chroma]: Family, hash: number, isDark: boolean): Paint {
+function familyPaint(
+  [firstHue, hues, chroma, faintness = 0]: Family,
+  hash: number,
+  isDark: boolean,
+): Paint {
   const hue = firstHue + (hues * (hash % 32)) / 31;
-  const shade = (((hash >> 5) % 3) - 1) * 0.025;
-  const strong = fromOklch((isDark ? 0.6 : 0.71) + shade, chroma * 1.1, hue);
+  const shade = (((hash >> 5) % 3) - 1) * 0.025 + (isDark ? -1.5 : 1) * faintness;
+  const strong = fromOklch((isDark ? 0.57 : 0.74) + shade, chroma * 1.05, hue);
   return {
-    fill: cssOf(fromOklch((isDark ? 0.47 : 0.83) + shade, chroma * (isDark ? 0.95 : 0.85), hue)),
+    fill: cssOf(fromOklch((isDark ? 0.49 : 0.82) + shade, chroma * (isDark ? 0.95 : 0.85), hue)),
     text: isDark ? "#eef1f6" : "#1a2029",
     strong,
     strongFill: cssOf(strong),

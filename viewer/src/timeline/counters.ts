@@ -7,6 +7,8 @@ import type { Wants } from "../state/tiles";
 import type { Surface } from "./canvas";
 import { seriesColor } from "./colors";
 
+const CAPTION_HEIGHT = 14;
+
 export type CounterBand = Extract<Band, { type: "counters" }>;
 
 /** By pixel. */
@@ -62,7 +64,7 @@ function paintCaption({ context, inks }: Surface, text: string, x: number, y: nu
   const width = context.measureText(text).width + 8;
   context.globalAlpha = 0.8;
   context.fillStyle = inks.surface;
-  context.fillRect(x, y, width, 14);
+  context.fillRect(x, y, width, CAPTION_HEIGHT);
   context.globalAlpha = 1;
   context.fillStyle = inks.muted;
   context.fillText(text, x + 4, y + 7.5);
@@ -98,10 +100,9 @@ export function paintCounters(
   const { row } = band.line;
   const isStacked = report.rows.stacked.value.has(row.id);
   const [low, high] = extentOf(band, isStacked);
+  const room = band.height - (row.kind === "counters" ? CAPTION_HEIGHT + 2 : 1);
   const yOf = (value: number | undefined): number =>
-    Math.round(
-      top + band.height - (((value ?? NaN) - low) / (high - low || 1)) * (band.height - 1),
-    );
+    Math.round(top + band.height - (((value ?? NaN) - low) / (high - low || 1)) * room);
   const edgeOf =
     (values: Float64Array): Edge =>
     (x) =>

@@ -86,7 +86,7 @@ function paintRanges(surface: Surface, report: Report, selection: Range | null):
   }
   if (!selection) return;
   const [left, right] = [xOf(selection.from), xOf(selection.to)];
-  veil(surface, left, right, inks.accent, 0.09);
+  veil(surface, left, right, inks.accent, 0.06);
   for (const x of [left, right]) veil(surface, x, x + 1, inks.accent, 0.9);
 }
 
