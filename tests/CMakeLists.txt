@@ -8,8 +8,10 @@ add_traced_program(opencl programs/opencl.c ${OPENCL_LIBRARY})
 add_traced_program(static_program programs/static_program.c -static)
 add_library(skewed_clock_layer MODULE programs/skewed_clock_layer.c)
 
-add_executable(all_shapes programs/all_shapes.c)
-target_link_libraries(all_shapes PRIVATE core)
+foreach(name all_shapes device_scene)
+  add_executable(${name} programs/${name}.c)
+  target_link_libraries(${name} PRIVATE core)
+endforeach()
 
 if(NVTX_INCLUDE_DIR)
   add_traced_program(nvtx programs/nvtx.c)
