@@ -154,7 +154,7 @@ const WAITS = [
 
 for (const { title, file, skip } of WAITS)
   test(
-    `a ${title} wait for an event is an orange curve, with details and a path`,
+    `a wait for an event is an orange curve, with details and a path: ${title}`,
     { skip },
     async (t) => {
       const [wait] = query(
@@ -207,7 +207,7 @@ test("order within a stream is green, the rest is greyed, and focus leaves only 
 
   await viewer.click(green[0].x, green[0].y);
   assert.deepEqual(await viewer.find(".properties button.link").allInnerTexts(), [
-    "gemm<float>",
+    "gemm",
     "relu",
     "relu",
   ]);

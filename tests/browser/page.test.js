@@ -153,8 +153,7 @@ test("it works in a frame, under a prefix and on another port, and fetches nothi
       );
     }
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  t.after(() => proxy.close().closeAllConnections());
+  await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
   const origin = `http://127.0.0.1:${proxy.address().port}`;
   const addresses = [];
   viewer.page.on("request", (request) => addresses.push(request.url()));
@@ -165,7 +164,7 @@ test("it works in a frame, under a prefix and on another port, and fetches nothi
   await viewer.click((await viewer.scale())(200e3), await viewer.y(viewer.row("device")));
   await viewer.press("f", "k");
   assert.equal((await viewer.address()).view, "88000_412000");
-  assert.match(await viewer.text(".notice code"), /--kernel-name gemm /);
+  assert.match(await viewer.text(".notice"), /^Copied.*--kernel-name gemm /);
   assert.deepEqual(
     addresses.slice(1).filter((url) => !url.startsWith(`${origin}${prefix}/`)),
     [],

@@ -21,8 +21,10 @@ for (const { title, file, skip } of SUBJECTS)
   describe(title, { skip }, () => {
     test("the first view has the device's rows open, with the shares that stats gives", async (t) => {
       const viewer = await Viewer.open(t, file());
-      const tree = JSON.parse(tutti("stats", "-r", "gpu_tree", "-f", "json", file()));
-      const expected = tree.map((row) => `${row["Time (%)"].toFixed(1)}% ${row.Row.trim()}`);
+      const tree = tutti("stats", "-r", "gpu_tree", file()).matchAll(
+        /^ *([\d.]+%) .* {2}(\S.*)$/gm,
+      );
+      const expected = [...tree].map(([, share, name]) => `${share} ${name}`);
       const shown = await deviceRows(viewer);
       assert.ok(shown.length >= 3);
       assert.deepEqual(
@@ -164,7 +166,10 @@ const needsNvtx = {
 
 test("a range has the colour that its program gave it", needsNvtx, async (t) => {
   const file = recorded("tests/nvtx", "attributes");
-  const [range] = query(file, "SELECT * FROM spans WHERE color & 0xffffff = 0x12ab34");
+  const [range] = query(
+    file,
+    "SELECT ts, dur FROM spans JOIN args ON event_id = id WHERE key = 'color' ORDER BY ts",
+  );
   const viewer = await Viewer.open(t, file, { colorScheme: "dark" });
   await viewer.show(range.ts - range.dur, range.ts + 2 * range.dur);
   const { y, height } = await viewer.find("#tracks").boundingBox();

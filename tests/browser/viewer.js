@@ -184,7 +184,7 @@ export class Viewer {
   rowNames() {
     return this.find(".label").evaluateAll((labels) =>
       labels
-        .sort((a, b) => a.offsetTop - b.offsetTop)
+        .sort((a, b) => b.matches(".sticks") - a.matches(".sticks") || a.offsetTop - b.offsetTop)
         .map((label) =>
           [...label.querySelectorAll(".share, .name")].map((part) => part.textContent).join(""),
         ),

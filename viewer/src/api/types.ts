@@ -104,8 +104,8 @@ export interface Link extends Mark {
 
 export interface StackFrame {
   name: string;
-  module: string;
-  file: string;
+  module: string | null;
+  file: string | null;
   line: number;
 }
 

@@ -1,5 +1,6 @@
 // Commands for events. Most act on the one that was selected last.
 import type { EventDetails } from "../api/types";
+import { copy } from "../shell/clipboard";
 import type { DependencyMode } from "../state/dependencies";
 import { tell } from "../state/notice";
 import { namesLaunches } from "../state/preferences";
@@ -15,16 +16,6 @@ const DEVICE_KINDS = new Set([
   "collective",
   "draw",
 ]);
-
-/** Only pages from localhost or HTTPS have the clipboard, and not all frames. */
-async function copy(text: string): Promise<boolean> {
-  try {
-    await navigator.clipboard.writeText(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 async function copyNcuCommand(report: Report, { id, ts }: EventDetails): Promise<void> {
   const { command } = await report.run("ncu", { id, ts });

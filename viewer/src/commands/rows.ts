@@ -17,6 +17,7 @@ function mover(title: string, key: string, to: (at: number, report: Report) => n
       const wanted = to(at ?? top - Number(key === "ArrowDown"), report);
       const line = lines[Math.min(Math.max(wanted, 0), lines.length - 1)];
       if (line) rows.makeCurrent(line);
+      if (line && rows.sticks(line)) rows.wantedScroll.value = 0;
     },
   };
 }

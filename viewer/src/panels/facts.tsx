@@ -68,7 +68,7 @@ export function Stack({
   most: number;
 }): JSX.Element {
   const placeOf = ({ file, line, module }: StackFrame): string =>
-    ((file || module).split("/").at(-1) ?? "") + (file && line ? `:${line}` : "");
+    ((file ?? module ?? "").split("/").at(-1) ?? "") + (file && line ? `:${line}` : "");
   return (
     <ol class="stack" aria-label="Stack">
       {frames.slice(0, most).map((frame) => (
