@@ -9,6 +9,7 @@ from pathlib import Path
 
 import importing
 import recording
+import viewing
 from measure import Figures
 
 BENCHMARKS = {
@@ -20,6 +21,8 @@ BENCHMARKS = {
         recording.opencl,
         importing.nsight_export,
         importing.kineto_import,
+        viewing.viewer,
+        viewing.viewer_motion,
     )
 }
 
