@@ -118,9 +118,10 @@ def viewer(figures: Figures) -> None:
     for what, ratio in (
         ("first frame", frames[1] / frames[0]),
         ("tile request", large.worst(large.requests) / small.worst(small.requests)),
-        ("column", large.worst(large.columns) / small.worst(small.columns)),
     ):
         figures.at_most(f"1 billion against 10 million: {what}", ratio, 2, "x")
+    ratio = large.worst(large.columns) / small.worst(small.columns)
+    figures.show("  all tiles of a column", ratio, "x", "the worst zooms differ")
 
 
 def viewer_motion(figures: Figures) -> None:

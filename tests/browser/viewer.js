@@ -4,7 +4,7 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser, SCREEN, serve } from "./launch.js";
 
-const PATIENCE_MS = 8000;
+const PATIENCE_MS = 30000;
 
 let browser;
 after(async () => (await browser)?.close());

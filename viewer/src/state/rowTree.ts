@@ -47,7 +47,8 @@ export class RowTree {
 
 /** What tells a row from its namesakes. */
 export function detailOf(row: Row): string {
-  if (row.device !== undefined) return `GPU ${row.device}`;
+  const device = `Device ${row.device ?? ""}`;
+  if (row.device !== undefined) return row.name === device ? "" : device;
   if (row.kind === "counters") return row.unit ?? "";
   const id = String(row.pid ?? row.tid ?? "");
   const rank = row.rank === undefined ? "" : `rank ${row.rank}`;
