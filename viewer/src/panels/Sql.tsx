@@ -10,7 +10,7 @@ import { TableView } from "./TableView";
 
 const FIRST_QUERY = `SELECT name, count(*) AS count, sum(dur) AS total_ns
 FROM spans
-WHERE ts + dur >= :from AND ts <= :to
+WHERE end_ts >= :from AND ts <= :to
 GROUP BY name
 ORDER BY total_ns DESC`;
 

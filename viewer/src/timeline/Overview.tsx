@@ -78,7 +78,7 @@ function paintFrame({ context, inks, width, height }: Surface, report: Report): 
     );
   if (report.view.range.value === report.view.whole) return true;
   const [left, right] = frameOf(report, scale);
-  context.globalAlpha = 0.6;
+  context.globalAlpha = 0.5;
   context.fillStyle = inks.raised;
   context.fillRect(0, 0, left, height);
   context.fillRect(right, 0, width - right, height);

@@ -66,7 +66,7 @@ function paintPicture(tile: Tile, style: BinStyle, height: number, inks: Inks): 
     fill(bin.index, 0, height - bar, rgb, isLone ? LONE_TINT : TINT);
     fill(bin.index, height - bar, height, rgb, 255);
     if (bin.hasOutlier && height > 2 * CAP_HEIGHT) {
-      fill(bin.index, 0, height, outlier, 200);
+      fill(bin.index, 0, height, rgb, 255);
       for (let x = Math.max(bin.index - 1, 0); x <= Math.min(bin.index + 1, BINS - 1); x++)
         fill(x, 0, CAP_HEIGHT, outlier, 255);
     }

@@ -96,7 +96,8 @@ export function usePainter(
 
 const textWidths = new Map<string, number>();
 const MOST_WIDTHS_KEPT = 20000;
-const NARROWEST_LABEL = 20;
+const NARROWEST_LABEL = 16;
+const FEWEST_LETTERS = 5;
 
 function widthOf(context: CanvasRenderingContext2D, text: string): number {
   let width = textWidths.get(text);
@@ -119,6 +120,6 @@ export function fillFitted(
   const width = widthOf(context, text);
   const kept = Math.floor((text.length * (room - 10)) / width);
   if (width <= room) context.fillText(text, x, y);
-  else if (kept > 1)
+  else if (kept >= FEWEST_LETTERS)
     context.fillText(`${text.slice(0, kept).replace(/[\ud800-\udbff]$/, "")}…`, x, y, room);
 }
