@@ -111,7 +111,9 @@ def viewer(figures: Figures) -> None:
     sweeps = [sweep(report) for report in reports]
     for size, frame, found in zip(SIZES, frames, sweeps, strict=True):
         figures.at_most(f"{size}: command to first full frame", frame, 1000, "ms")
-        figures.at_most("  tile request, p99 of the worst zoom", found.worst(found.requests), 50, "ms")
+        figures.at_most(
+            "  tile request, p99 of the worst zoom", found.worst(found.requests), 50, "ms"
+        )
         figures.show("  all tiles of a column, likewise", found.worst(found.columns), "ms")
         figures.at_most("  the server's peak memory", found.peak_mb, 300, "MB")
     small, large = sweeps

@@ -28,7 +28,7 @@ const struct report_kind report_kinds[] = {
     {"api_trace", "Each device API call", KIND_BIT(KIND_API), REPORT_PER_SOURCE, report_api_trace,
      "A row for each call of a device API, in order of start."},
     {"gpu_sum", "Kernels, copies and fills", WORK_KINDS, REPORT_PER_SOURCE, report_gpu_sum,
-     "The rows of gpu_kern_sum and gpu_mem_time_sum in one table."},
+     "A row for each kernel and each kind of copy or fill, with its time on the device."},
     {"gpu_trace", "Each kernel, copy and fill", WORK_KINDS, REPORT_PER_SOURCE, report_gpu_trace,
      "A row for each piece of device work, in order of start."},
     {"gpu_kern_sum", "Kernels", KERNELS, REPORT_BY_DEFAULT | REPORT_PER_SOURCE, report_gpu_kern_sum,

@@ -1,6 +1,8 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <locale.h>
+#include <wctype.h>
 
 size_t utf8_decode(const char *text, uint32_t *character)
 {
@@ -133,6 +135,34 @@ void text_add_shell_word(struct buffer *out, const char *text)
         else
             buffer_add_char(out, *text);
     buffer_add_char(out, '\'');
+}
+
+static bool begins_in_any_case(const char *text, const char *part, locale_t unicode)
+{
+    while (*part && *text) {
+        uint32_t ours, theirs;
+        size_t size = utf8_decode(text, &ours), part_size = utf8_decode(part, &theirs);
+        if (!size || !part_size || towlower_l(ours, unicode) != towlower_l(theirs, unicode))
+            return false;
+        text += size;
+        part += part_size;
+    }
+    return !*part;
+}
+
+bool text_contains_in_any_case(const char *text, const char *part)
+{
+    static locale_t unicode;
+    const char *at = part;
+    while (*at && isascii(*at))
+        at++;
+    if (*at && !unicode)
+        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!*at || !unicode)
+        return strcasestr(text, part);
+    while (*text && !begins_in_any_case(text, part, unicode))
+        text++;
+    return *text;
 }
 
 /* The main blocks only: wcwidth would tie the answer to the user's locale. */

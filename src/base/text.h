@@ -17,6 +17,9 @@ void text_add_terminal(struct buffer *out, const char *text);
 /* One word for a POSIX shell, quoted if needed. */
 void text_add_shell_word(struct buffer *out, const char *text);
 
+/* Beyond ASCII, that needs the C library to have the locale C.UTF-8. */
+bool text_contains_in_any_case(const char *text, const char *part);
+
 /* How many terminal columns the text takes. */
 size_t text_width(const char *text);
 /* At most `width` columns of the text; an ellipsis marks a cut. */

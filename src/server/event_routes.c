@@ -5,7 +5,7 @@
 #include "analysis/timeline/tile.h"
 #include "server/routes.h"
 
-enum { MOST_LINKS = 200, MOST_FRAMES = 1000, MOST_DEPENDENCIES = 10000 };
+enum { MOST_LINKS = 5000, MOST_FRAMES = 1000, MOST_DEPENDENCIES = 10000 };
 
 static const char *kind_of_link(unsigned kind)
 {
@@ -150,6 +150,9 @@ static void add_strip_total(struct request *request, const struct strip *strip)
     json_open(&request->body, "total", '{');
     json_add_int(&request->body, "count", total.count);
     json_add_int(&request->body, "busy", total.busy);
+    json_add_cell(&request->body, "covered",
+                  cell_if_known(strip_coverage(request->outline->store, strip, window.min_end,
+                                               window.max_ts, &total)));
     json_close(&request->body, '}');
 }
 

@@ -11,7 +11,12 @@ static void add_strip(struct buffer *out, const struct outline *outline, uint32_
     json_open(out, NULL, '{');
     json_add_int(out, "id", id);
     json_add_text(out, "type", types[strip->type]);
-    if (strip->layer != NO_VALUE)
+    uint64_t kinds = 0;
+    vec_each (source, &strip->sources)
+        kinds |= source->series->kinds;
+    if (strip->layer == LAYER_COMPUTE && kinds != KIND_BIT(KIND_KERNEL))
+        json_add_text(out, "layer", kinds & KIND_BIT(KIND_KERNEL) ? "Kernels and other" : "Other");
+    else if (strip->layer != NO_VALUE)
         json_add_text(out, "layer", layers[strip->layer]);
     if (strip->type == STRIP_COUNTER) {
         json_add_real(out, "low", strip->sources.items[0].series->root.summary.low);

@@ -219,6 +219,9 @@ test("order within a stream is green, the rest is greyed, and focus leaves only 
   assert.ok((await viewer.canvasText(HIGHLIGHTS)).includes("relu"));
   assert.ok(!(await viewer.canvasText(HIGHLIGHTS)).includes("all_gather"));
   await viewer.choose("button", "Hide dependencies");
+  await viewer.press("Shift+X", "/");
+  await viewer.type("all_gather\n");
+  await viewer.go({ view: "" });
   assert.ok((await viewer.canvasText()).includes("all_gather"));
 });
 

@@ -57,7 +57,7 @@ test("an empty report and a stopped server each say so", async (t) => {
   const viewer = await Viewer.open(t, [trace("empty.json", []), twoStreams()], {
     expectedErrors: /net::ERR_/,
   });
-  assert.match(await viewer.text(".timeline .empty"), /holds no events/);
+  assert.match(await viewer.text(".no-timeline"), /holds no events/);
   await viewer.press("1", "2", "3", "4", "5", "7", "w", "v", "f", ">");
   await viewer.server.stop();
   await viewer.page.keyboard.press("w");

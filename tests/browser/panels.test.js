@@ -80,6 +80,18 @@ for (const { title, file, skip } of SUBJECTS)
       );
     });
 
+    test("a row of statistics leads to its longest event", async (t) => {
+      const viewer = await Viewer.open(t, file());
+      for (const [index, row] of (await viewer.table()).slice(0, 3).entries()) {
+        await viewer
+          .find("#panel [role=row]")
+          .nth(index + 1)
+          .click();
+        await viewer.settle();
+        assert.equal((await viewer.facts()).Duration, row.Max, row.Operation);
+      }
+    });
+
     test("SQL answers, and follows the selection through :from and :to", async (t) => {
       const { from, to } = selectionOf(longestLaunch(file()));
       const viewer = await Viewer.open(t, file());
@@ -101,6 +113,8 @@ test("SQL names its errors and can be cancelled", async (t) => {
     expectedErrors: /status of 400/,
   });
   await viewer.choose("button", "Run");
+  await viewer.choose("tab", "Events");
+  await viewer.choose("tab", "SQL");
   assert.equal((await viewer.table())[0].name, "step");
   await viewer.find("textarea").fill("ATTACH 'other.db' AS other");
   await viewer.choose("button", "Run");
@@ -135,7 +149,7 @@ test("folded stacks open as a flame graph, an icicle and three tables", async (t
     t,
     written("stacks.txt", "main;parse;read 20\nmain;solve 50\nmain;solve;read 30\n"),
   );
-  assert.match(await viewer.text(".timeline .empty"), /no times/);
+  assert.match(await viewer.text(".no-timeline"), /no times/);
   const blocks = () => viewer.find(".flame canvas").evaluate((canvas) => canvas.texts);
   const block = async (name) => (await blocks()).find(({ text }) => text === name);
   const box = await viewer.find(".flame canvas").boundingBox();

@@ -94,6 +94,10 @@ test("filtering sorts the streams anew", async (t) => {
   await viewer.drag([x(600e3), 300], [x(950e3)]);
   await viewer.press("Shift+F");
   assert.deepEqual(await streams(), ["80.0% Stream 8", "20.0% Stream 7"]);
+
+  const { rows } = await (await fetch(viewer.server.address.replace("?", "api/outline?"))).json();
+  await viewer.go({ pinned: rows.find(({ name }) => name === "gemm").id });
+  assert.equal((await viewer.rowNames())[0], "gemm");
 });
 
 test("the device's row has layers for graphs, kernels, copies and video", async (t) => {

@@ -98,7 +98,7 @@ export class Viewer {
 
   /** Waits until nothing more is asked for or painted. */
   async settle() {
-    await this.frame.waitForSelector("#tracks");
+    await this.frame.waitForSelector(".panels");
     await eventually(async () => {
       const isBusy = await this.frame.evaluate(async () => {
         for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);

@@ -37,7 +37,9 @@ class Server:
             return reply.status, reply.read()
 
     def call(self, route, **parameters):
-        status, body = self.request(f"/api/{route}?{urlencode({'token': self.token, **parameters})}")
+        status, body = self.request(
+            f"/api/{route}?{urlencode({'token': self.token, **parameters})}"
+        )
         return status, json.loads(body)
 
     def get(self, route, **parameters):
@@ -60,7 +62,9 @@ class Server:
 
 @contextlib.contextmanager
 def serving(*words, waits=True, env=None, port=("--port", "0")):
-    quiet = {k: v for k, v in os.environ.items() if k not in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")}
+    quiet = {
+        k: v for k, v in os.environ.items() if k not in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+    }
     command = [str(word) for word in (TUTTI, "view", *port, *words)]
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, text=True, env={**quiet, **(env or {})}, **pipes) as process:
@@ -371,3 +375,36 @@ def test_the_three_views_of_functions():
             **{"f": 6, "f;g": 4, "f;g;f": 4, "f;g;f;main": 4, "f;main": 2},
             **{"g": 1, "g;main": 1},
         }
+
+
+def test_an_outlier_is_long_for_its_own_name():
+    steady = [
+        span("long" if i % 20 == 0 else "short", 100 * i, 50 if i % 20 == 0 else 5)
+        for i in range(330)
+    ]
+    steady[105]["dur"] = 20
+    with serving(trace(*steady)) as server:
+        (tile,) = server.get("tiles", level=17, column=0, strips=1)["tiles"]
+    bins = tile["bins"]
+    assert [bins[at] for at in range(0, len(bins), 5) if bins[at + 4]] == [10_500_000 >> 17]
+
+
+def test_names_are_found_in_any_case_or_whole():
+    with serving(
+        trace(span("Привет", 0, 1), span("aten::t", 1, 1), span("aten::to", 2, 1))
+    ) as server:
+
+        def found(**query):
+            return [row[0] for row in server.get("events", limit=9, **query)["rows"]]
+
+        assert found(text="пРИВ") == ["Привет"]
+        assert found(text="ATEN::t") == ["aten::t", "aten::to"]
+        assert found(text="aten::t", whole=1) == ["aten::t"]
+
+
+def test_a_graph_launch_is_linked_to_all_its_kernels():
+    call, kernel = launch("node", 1, 0, 10, 7)
+    path = trace(call, *({**kernel, "ts": 10 * i + 10} for i in range(450)))
+    with serving(path) as server:
+        (row,) = server.get("events", limit=1)["rows"]
+        assert len(server.get("event", id=row[5], ts=row[1])["event"]["links"]) == 450

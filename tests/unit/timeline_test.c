@@ -232,14 +232,18 @@ static void check_totals(const struct strip *strip, const struct batch *rows, ui
     for (int round = 0; round < 30; round++) {
         int64_t from = outline->start + random_time(random, outline->end - outline->start);
         int64_t to = from + random_time(random, INT64_C(2) << round), count = 0, busy = 0;
+        int64_t covered = 0, reached = from;
         vec_each (row, &rows->rows)
             if (row->ts <= to && row_end(row) >= from) {
                 count++;
                 busy += MIN(row_end(row), to) - MAX(row->ts, from);
+                covered += MAX(MIN(row_end(row), to) - MAX(row->ts, reached), 0);
+                reached = MAX(reached, row_end(row));
             }
         struct summary total = strip_total(outline->store, strip, from, to);
         assert_int_equal(total.count, count);
         assert_int_equal(total.busy, busy);
+        assert_int_equal(strip_coverage(outline->store, strip, from, to, &total), covered);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/timeline/event_list.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 enum { MOST_ROWS_COUNTED = 20000000 };
 
@@ -45,20 +46,31 @@ static bool comes_later(const void *a, const void *b)
     return compare_candidates(a, b) > 0;
 }
 
+static bool contains(const struct event_query *query, const char *name)
+{
+    return query->is_whole_name ? strcmp(name, query->text) == 0
+                                : text_contains_in_any_case(name, query->text);
+}
+
 static bool find_matching_labels(struct listing *listing)
 {
     struct store *store = listing->outline->store;
-    bool has_any = false;
+    const struct event_query *query = listing->query;
+    struct buffer shortened = {0};
     vec_each (page, &store->catalog.pages[DICTIONARY_LABELS])
         for (uint32_t id = page->first_id; id - page->first_id < page->count; id++) {
-            const char *name = store_label(store, id).name, *text = listing->query->text;
-            if (strcasestr(name, text) ||
-                strcasestr(kernel_names_get(&listing->outline->kernels, name), text)) {
+            const char *name = store_label(store, id).name;
+            shortened.count = 0;
+            if (query->is_whole_name)
+                range_name_add_short(&shortened, name);
+            if (contains(query, name) || contains(query, buffer_text(&shortened)) ||
+                contains(query, kernel_names_get(&listing->outline->kernels, name))) {
                 vec_extend(&listing->matches, (size_t)id + 1);
-                listing->matches.items[id] = has_any = true;
+                listing->matches.items[id] = true;
             }
         }
-    return has_any;
+    vec_free(&shortened);
+    return listing->matches.count;
 }
 
 static struct listing start_listing(const struct outline *outline, const struct event_query *query)

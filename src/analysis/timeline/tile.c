@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { BINS_TO_JUDGE_OUTLIERS = 32, WIDEST_BLUR = 16 };
+#include "store/merge.h"
+
+enum { BINS_TO_JUDGE_OUTLIERS = 32, BINS_PER_OUTLIER = 50, WIDEST_BLUR = 16 };
 
 struct filling {
     struct tile *tile;
@@ -159,25 +161,40 @@ static void find_held_values(struct tile *tile, struct store *store, const struc
     }
 }
 
-static int compare_times(const void *a, const void *b)
+static int compare_longest(const void *left, const void *right)
 {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+    const struct bin *a = *(struct bin *const *)left, *b = *(struct bin *const *)right;
+    return a->look.label != b->look.label ? COMPARE(a->look.label, b->look.label)
+                                          : COMPARE(b->longest, a->longest);
 }
 
-/* A span too narrow to see is an outlier if it took twice as long as the longest of most bins. */
+/* Compares each bin's longest span with those of the same name in the other bins. A name that
+ * hardly occurs is compared with what is usual for any other, and with the listed spans. */
 static void mark_outliers(struct tile *tile)
 {
-    int64_t longest[TILE_BINS];
+    struct bin *bins[TILE_BINS];
+    int64_t usual[TILE_BINS] = {0}, longest_usual = 0;
     size_t count = 0;
-    for (const struct bin *bin = tile->bins; bin < tile->bins + TILE_BINS; bin++)
+    for (struct bin *bin = tile->bins; bin < tile->bins + TILE_BINS; bin++)
         if (bin->longest > 0)
-            longest[count++] = bin->longest;
+            bins[count++] = bin;
     if (count < BINS_TO_JUDGE_OUTLIERS)
         return;
-    qsort(longest, count, sizeof *longest, compare_times);
-    int64_t usual = longest[count * 9 / 10];
-    for (struct bin *bin = tile->bins; bin < tile->bins + TILE_BINS; bin++)
-        bin->is_outlier = bin->longest / 2 > usual;
+    qsort(bins, count, sizeof(struct bin *), compare_longest);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && bins[end]->look.label == bins[first]->look.label)
+            end++;
+        for (size_t at = first; at < end && end - first > 1; at++)
+            usual[at] = bins[first + 1 + (end - first) / BINS_PER_OUTLIER]->longest;
+        longest_usual = MAX(longest_usual, usual[first]);
+    }
+    for (size_t at = 0; at < count; at++) {
+        bool has_listed_namesake = false;
+        vec_each (span, &tile->spans)
+            has_listed_namesake |= !usual[at] || span->look.label == bins[at]->look.label;
+        int64_t measure = usual[at] ? usual[at] : longest_usual;
+        bins[at]->is_outlier = measure && !has_listed_namesake && bins[at]->longest / 2 > measure;
+    }
 }
 
 void tile_fill(struct tile *tile, struct store *store, const struct strip *strip)
@@ -220,4 +237,27 @@ struct summary strip_total(struct store *store, const struct strip *strip, int64
         summary_merge(&total, &part);
     }
     return total;
+}
+
+int64_t strip_coverage(struct store *store, const struct strip *strip, int64_t from, int64_t to,
+                       const struct summary *total)
+{
+    enum { MOST_ROWS_MERGED = 32 * CHUNK_ROWS };
+    if (strip->lane != NO_VALUE)
+        return total->busy;
+    if (total->count > MOST_ROWS_MERGED)
+        return -1;
+    struct merge spans;
+    merge_init(&spans);
+    spans.skips_args = true;
+    vec_each (source, &strip->sources)
+        merge_add(&spans, store, source->series, filter_by_time(from, to));
+    int64_t covered = 0, reached = from;
+    for (const struct merge_source *next; (next = merge_next(&spans));) {
+        int64_t end = MIN(row_end(next->row), to);
+        covered += MAX(end - MAX(next->row->ts, reached), 0);
+        reached = MAX(reached, end);
+    }
+    merge_free(&spans);
+    return covered;
 }

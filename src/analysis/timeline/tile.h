@@ -50,3 +50,6 @@ void tile_fill(struct tile *tile, struct store *store, const struct strip *strip
 /* The time of the strip's spans that lies between those two, and how many touch it. */
 struct summary strip_total(struct store *store, const struct strip *strip, int64_t from,
                            int64_t to);
+/* The part of that time in which any of them ran; -1 if they may overlap and are very many. */
+int64_t strip_coverage(struct store *store, const struct strip *strip, int64_t from, int64_t to,
+                       const struct summary *total);

@@ -2,6 +2,8 @@
 import type { Look, PackedTile } from "./types";
 
 export const BINS = 256;
+/** A tile with so many spans may have summed up further ones. */
+export const MOST_LISTED = 2048;
 
 export interface Span {
   ts: number;

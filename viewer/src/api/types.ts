@@ -127,7 +127,7 @@ export interface EventDetails extends Mark {
 export interface EventReply {
   event?: EventDetails;
   /** Of the strip, within the window. */
-  total?: { count: number; busy: number };
+  total?: { count: number; busy: number; covered: number | null };
 }
 
 export interface Edge {

@@ -17,10 +17,13 @@ const DEVICE_KINDS = new Set([
   "draw",
 ]);
 
-async function copyNcuCommand(report: Report, { id, ts }: EventDetails): Promise<void> {
+async function copyNcuCommand(report: Report, { id, ts, source }: EventDetails): Promise<void> {
   const { command } = await report.run("ncu", { id, ts });
-  const isCopied = await copy(command);
-  tell(`${isCopied ? "Copied. This" : "Copy this. It"} profiles just that launch:`, command);
+  const use =
+    source === "CUDA"
+      ? "It profiles just that launch:"
+      : `Nsight Compute needs a CUDA build of the program, and this kernel ran on ${source || "another API"}.`;
+  tell(`${(await copy(command)) ? "Copied." : "Copy this."} ${use}`, command);
 }
 
 function stepper(title: string, key: string, step: (report: Report) => Promise<void>): Command {

@@ -55,7 +55,7 @@ function handle(event: KeyboardEvent): boolean {
     focusOn("timeline");
     return true;
   }
-  if (target.matches("input, textarea, select")) return false;
+  if (target.matches("input, textarea")) return false;
 
   const general = ANYWHERE.find(({ keys }) => keys.includes(key));
   general?.run();

@@ -20,7 +20,8 @@ const COLUMNS: GridColumn[] = [
 ];
 
 export function Events({ report }: { report: Report }): JSX.Element {
-  const [order, setOrder] = useState<Order>({ column: 1, descends: false });
+  const order = report.eventOrder.value;
+  const setOrder = (chosen: Order): void => void (report.eventOrder.value = chosen);
   const [window, row, text] = [report.window.value, report.scope.value, report.search.text.value];
   const query = useMemo(
     () => ({ ...window, row, text, order: ORDERS[order.column], descends: Number(order.descends) }),

@@ -58,7 +58,7 @@ export function Functions({ report }: { report: Report }): JSX.Element {
     <Pane
       answer={answer}
       tools={tools}
-      emptiness={root?.total === 0 && `No stacks ${whereIn(report)}.`}
+      emptiness={root?.total === 0 && `No stacks ${row ? "in that row" : whereIn(report)}.`}
     >
       {root &&
         (shown === "Flame graph" || shown === "Icicle" ? (

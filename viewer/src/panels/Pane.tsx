@@ -19,9 +19,10 @@ export function Pane({ answer, tools, emptiness, children }: Props): JSX.Element
       {tools && <div class="tools">{tools}</div>}
       <div class="answer">
         {answer.error ? (
-          <p class="empty error" role="alert">
-            {sentence(answer.error)}
-          </p>
+          <div class="empty error">
+            <p role="alert">{sentence(answer.error)}</p>
+            {answer.resume && <button onClick={answer.resume}>Ask again</button>}
+          </div>
         ) : emptiness ? (
           <p class="empty">{emptiness}</p>
         ) : (

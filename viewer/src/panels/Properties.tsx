@@ -1,6 +1,7 @@
 // All about what was clicked. It stays until something else is.
 import type { JSX } from "preact";
-import type { EventDetails, Mark } from "../api/types";
+import type { EventDetails, Link, Mark } from "../api/types";
+import { focusOn } from "../commands/command";
 import { EVENT_COMMANDS, itemsOf } from "../commands/menus";
 import { formatCount, formatDuration, formatTime, plural } from "../format";
 import { LINK_WORDS } from "../state/dependencies";
@@ -9,7 +10,9 @@ import { covering, lengthOf } from "../state/range";
 import type { Report } from "../state/report";
 import { argumentsOf, EdgeFacts, Facts, factsOf, Heading, Stack, type Fact } from "./facts";
 
-const MOST_LINKS = 20;
+const FEW_LINKS = 3;
+const MOST_LINKS_SENT = 5000;
+const LONGEST_PATH = 20;
 
 function EventLink({ report, mark }: { report: Report; mark: Mark }): JSX.Element {
   return (
@@ -19,14 +22,22 @@ function EventLink({ report, mark }: { report: Report; mark: Mark }): JSX.Elemen
   );
 }
 
+/** Each by name, or for many of one kind their number and time. */
+function linkFacts(report: Report, { links }: EventDetails): Fact[] {
+  const wordOf = ({ link, outgoing }: Link): string =>
+    LINK_WORDS[link][outgoing ? "causes" : "follows"];
+  return [...new Set(links.map(wordOf))].flatMap((word): Fact[] => {
+    const own = links.filter((link) => wordOf(link) === word);
+    if (own.length <= FEW_LINKS)
+      return own.map((link) => [word, <EventLink report={report} mark={link} />]);
+    const time = formatDuration(own.reduce((sum, { dur }) => sum + dur, 0));
+    const atLeast = links.length >= MOST_LINKS_SENT ? "at least " : "";
+    return [[word, `${atLeast}${plural(own.length, "event")}, ${time} in all`]];
+  });
+}
+
 function OneEvent({ report, event }: { report: Report; event: EventDetails }): JSX.Element {
-  const links = event.links
-    .slice(0, MOST_LINKS)
-    .map((link): Fact => [
-      LINK_WORDS[link.link][link.outgoing ? "causes" : "follows"],
-      <EventLink report={report} mark={link} />,
-    ]);
-  if (event.links.length > MOST_LINKS) links.push(["", "and more"]);
+  const links = linkFacts(report, event);
   const kind: Fact[] =
     event.shape === "counter"
       ? []
@@ -37,7 +48,7 @@ function OneEvent({ report, event }: { report: Report; event: EventDetails }): J
     <>
       <Heading look={event} />
       <Facts facts={[...factsOf(report, event), ...links]} />
-      <div class="actions">
+      <div class="actions" onClick={() => focusOn("timeline")}>
         {itemsOf(report, EVENT_COMMANDS).map(({ title, shortcut, isChecked, run }) => (
           <button title={shortcut} aria-pressed={isChecked} onClick={run}>
             {title}
@@ -111,7 +122,7 @@ function Content({ report }: { report: Report }): JSX.Element {
         <h4>Path</h4>
         <Facts
           facts={marks
-            .slice(0, MOST_LINKS)
+            .slice(0, LONGEST_PATH)
             .map((mark) => [formatTime(mark.ts), <EventLink report={report} mark={mark} />])}
         />
       </>

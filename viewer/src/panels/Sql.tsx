@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Cell, Table } from "../api/types";
 import { formatCount, plural } from "../format";
 import { useAnswer } from "../shell/hooks";
 import { start } from "../state/notice";
-import type { Report } from "../state/report";
+import type { Range } from "../state/range";
+import type { Report, SqlRun } from "../state/report";
 import { Pane } from "./Pane";
 import { TableView } from "./TableView";
 
@@ -24,12 +24,24 @@ function follow(report: Report, { columns }: Table, cells: Cell[]): void {
   else report.view.bringIn({ from: ts, to: ts + (typeof dur === "number" ? dur : 0) }, true);
 }
 
+async function resultOf(
+  report: Report,
+  run: SqlRun,
+  window: Range | null,
+  abort: AbortSignal,
+): Promise<Table> {
+  if (run.result?.window !== window)
+    run.result = { window, table: await report.run("sql", { sql: run.sql, ...window }, abort) };
+  return run.result.table;
+}
+
 export function Sql({ report }: { report: Report }): JSX.Element {
-  const [submitted, submit] = useState<{ sql: string } | null>(null);
+  const submitted = report.sqlRun.value;
+  const submit = (run: SqlRun): void => void (report.sqlRun.value = run);
   const text = report.sql.value ?? FIRST_QUERY;
   const window = submitted && /:(from|to)\b/.test(submitted.sql) ? report.window.value : null;
   const answer = useAnswer(
-    (abort) => (submitted ? report.run("sql", { ...submitted, ...window }, abort) : undefined),
+    (abort) => (submitted ? resultOf(report, submitted, window, abort) : undefined),
     [submitted, window],
   );
   const table = answer.value;

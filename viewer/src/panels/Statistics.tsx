@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
-import type { Cell, Table } from "../api/types";
+import type { Parameters } from "../api/client";
+import type { Cell, ListedEvent, Table } from "../api/types";
 import { formatCount, plural } from "../format";
 import { useAnswer } from "../shell/hooks";
-import { start } from "../state/notice";
+import { start, tell } from "../state/notice";
 import type { Report } from "../state/report";
 import { Pane, whereIn } from "./Pane";
 import { TableView } from "./TableView";
@@ -14,20 +15,38 @@ function columnOrder({ columns }: Table): number[] {
   return isName ? [columns.length - 1, ...indexes.slice(0, -1)] : indexes;
 }
 
-/** A row about one event leads to its time, and a row about a name to the next of that name. */
+/** Copies and fills go by their rows, since each source names them in its own way. */
+function questionsFor({ outline }: Report, name: string, isRange: boolean): Parameters[] {
+  const [, kind, direction = ""] = /^\[\S+ (memcpy|memset) ?(.*)\]$/.exec(name) ?? [];
+  const rows = outline.rows.filter((row) => row.kind === kind && row.name.startsWith(direction));
+  if (rows.length) return rows.map(({ id }) => ({ row: id }));
+  // A range's name follows its domain's.
+  const text = isRange ? name.slice(name.indexOf(":") + 1) : name.replace(/^\[\S+ (.*)\]$/, "$1");
+  return [{ text, whole: 1 }];
+}
+
+async function goToLongest(report: Report, name: string, isRange: boolean): Promise<void> {
+  const order = { ...report.window.value, order: "duration", descends: 1, limit: 1 };
+  let longest: ListedEvent | undefined;
+  for (const question of questionsFor(report, name, isRange)) {
+    const [event] = (await report.run("events", { ...order, ...question })).rows;
+    if (event && event[2] >= (longest?.[2] ?? 0)) longest = event;
+  }
+  if (longest) await report.picks.goTo({ id: longest[5], ts: longest[1] });
+  else tell("No event has just that name. The search box finds parts of names.");
+}
+
+/** A row about one event leads to its time, and a row about a name to the longest of that name. */
 function follow(report: Report, { columns }: Table, cells: Cell[]): void {
   const ts = cells[columns.findIndex(({ type }) => type === "timestamp")];
   const dur = cells[columns.findIndex(({ name }) => name.startsWith("Duration"))];
-  const name = cells.at(-1);
-  if (typeof ts === "number") {
-    report.view.bringIn({ from: ts, to: ts + Number(dur ?? 0) }, true);
-  } else if (typeof name === "string" && report.statsTable.value !== "gpu_tree") {
-    // A range's name follows its domain's.
-    report.search.setText(
-      columns.at(-1)?.name === "Range" ? name.replace(/^[^:]*:(?!:)/, "") : name,
-    );
-    start(report.search.step(1));
-  }
+  const at = columns
+    .map(({ name }) => /^(Range|Operation|(Kernel )?Name)$/.test(name))
+    .lastIndexOf(true);
+  const name = cells[at];
+  if (typeof ts === "number") report.view.bringIn({ from: ts, to: ts + Number(dur ?? 0) }, true);
+  else if (typeof name === "string")
+    start(goToLongest(report, name, columns[at]?.name === "Range"));
 }
 
 export function Statistics({ report }: { report: Report }): JSX.Element {

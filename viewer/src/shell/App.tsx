@@ -5,6 +5,7 @@ import { showsHelp } from "../commands/command";
 import { formatBytes, sentence } from "../format";
 import { Panels } from "../panels/Panels";
 import { notice } from "../state/notice";
+import type { Report } from "../state/report";
 import { currentContent, currentTab, shelf, tabNames } from "../state/shelf";
 import { Timeline } from "../timeline/Timeline";
 import { Header } from "./Header";
@@ -27,6 +28,16 @@ function Message({
   );
 }
 
+function WhyNoTimeline({ report }: { report: Report }): JSX.Element {
+  return (
+    <p class="no-timeline muted">
+      {report.outline.events
+        ? "These stacks have no times, so there is no timeline."
+        : "This report holds no events. Diagnostics may say why."}
+    </p>
+  );
+}
+
 function Content(): JSX.Element {
   const [error] = useErrorBoundary((cause: unknown) => reportError(cause)) as [unknown, unknown];
   const [content, shelved] = [currentContent.value, shelf.value[currentTab.value]];
@@ -45,7 +56,11 @@ function Content(): JSX.Element {
   if (typeof content === "object")
     return (
       <main>
-        <Timeline report={content} />
+        {content.outline.rows.length ? (
+          <Timeline report={content} />
+        ) : (
+          <WhyNoTimeline report={content} />
+        )}
         <Panels report={content} />
       </main>
     );

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 
 interface Props {
   label: string;
@@ -9,6 +10,13 @@ interface Props {
 }
 
 export function Tabs({ label, tabs, current, choose, class: kind = "" }: Props): JSX.Element {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const [list, tab] = [ref.current, ref.current?.children[current]];
+    const beyond =
+      (tab?.getBoundingClientRect().right ?? 0) - (list?.getBoundingClientRect().right ?? 0);
+    if (list && tab) list.scrollLeft += beyond;
+  }, [current, tabs.length]);
   const step = (event: KeyboardEvent): void => {
     if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
     const next = (current + (event.key === "ArrowLeft" ? tabs.length - 1 : 1)) % tabs.length;
@@ -17,7 +25,7 @@ export function Tabs({ label, tabs, current, choose, class: kind = "" }: Props):
     event.preventDefault();
   };
   return (
-    <div class={`tabs ${kind}`} role="tablist" aria-label={label} onKeyDown={step}>
+    <div class={`tabs ${kind}`} ref={ref} role="tablist" aria-label={label} onKeyDown={step}>
       {tabs.map((content, index) => (
         <button
           role="tab"

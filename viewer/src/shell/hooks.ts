@@ -42,6 +42,8 @@ export interface Answer<Value> {
   error?: string;
   isAwaited: boolean;
   cancel: () => void;
+  /** After it was cancelled. */
+  resume?: () => void;
 }
 
 /** Asks again whenever `inputs` change, and drops the question before. */
@@ -50,14 +52,15 @@ export function useAnswer<Value>(
   inputs: readonly unknown[],
 ): Answer<Value> {
   const [answer, setAnswer] = useState<Answer<Value>>({ isAwaited: true, cancel: () => undefined });
+  const [attempt, setAttempt] = useState(0);
   const isCutOff = outage.value !== "";
   useLayoutEffect(() => {
     const request = new AbortController();
-    const settle = (outcome: { value?: Value; error?: string }): void => {
+    const settle = (outcome: Partial<Answer<Value>>): void => {
       if (!request.signal.aborted) setAnswer({ ...outcome, isAwaited: false, cancel });
     };
     const cancel = (): void => {
-      settle({ error: "it was cancelled" });
+      settle({ error: "it was cancelled", resume: () => setAttempt(attempt + 1) });
       request.abort();
     };
     const reply = isCutOff ? undefined : question(request.signal);
@@ -68,6 +71,6 @@ export function useAnswer<Value>(
       (error: unknown) => settle({ error: messageOf(error) }),
     );
     return () => request.abort();
-  }, [...inputs, isCutOff]);
+  }, [...inputs, isCutOff, attempt]);
   return answer;
 }

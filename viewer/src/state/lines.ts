@@ -40,7 +40,7 @@ export interface LayoutChoices {
   opened: ReadonlyMap<number, boolean>;
   /** Rows that list all their kernels. */
   listedInFull: ReadonlySet<number>;
-  pinned: readonly number[];
+  pinned: readonly Row[];
   /** If given, only these are shown. Those with a child among them start open. */
   only: ReadonlySet<number> | null;
 }
@@ -92,8 +92,7 @@ export class Layout {
     private readonly tree: RowTree,
     private readonly choices: LayoutChoices,
   ) {
-    for (const row of choices.pinned.flatMap((id) => tree.get(id) ?? []))
-      this.add(row, "pinned", 0, false);
+    for (const row of choices.pinned) this.add(row, "pinned", 0, false);
     this.pinnedHeight = this.height;
     this.addChildren(undefined, 0);
   }
@@ -187,12 +186,22 @@ export function stripsOf(band: Band): number[] {
   return band.type === "counters" ? band.counters.map(({ strip }) => strip.id) : [band.strip];
 }
 
-export function withAncestors(tree: RowTree, ids: Iterable<number>): Set<number> {
+function withAncestors(tree: RowTree, ids: Iterable<number>): Set<number> {
   const rows = new Set<number>();
   for (const id of ids)
     for (let row = tree.get(id); row && !rows.has(row.id); row = tree.get(row.parent))
       rows.add(row.id);
   return rows;
+}
+
+/** The row above stands for kernels' own rows, if those are many. */
+export function rowsInFocus(tree: RowTree, marks: readonly Mark[]): Set<number> {
+  const rows = [...new Set(marks.map(({ row }) => row))].flatMap((id) => tree.get(id) ?? []);
+  const areMany = rows.filter(({ kind }) => kind === "kernel").length > KERNELS_LISTED;
+  return withAncestors(
+    tree,
+    rows.map((row) => (areMany && row.kind === "kernel" ? row.parent : row.id)),
+  );
 }
 
 export function rowsMatching(tree: RowTree, text: string): Set<number> {

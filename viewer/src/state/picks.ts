@@ -51,7 +51,8 @@ export class Picks {
     return this.inTurn(async () => {
       const event = await this.find({ id, ts });
       if (!event) return;
-      const { rows, view } = this.report;
+      const { rows, view, dependencies } = this.report;
+      if (dependencies.focused.value?.every((mark) => mark.id !== id)) dependencies.hide();
       this.put(event, false);
       rows.uncover([event]);
       const band = rows.layout.value.homeOf(event);

@@ -1,7 +1,7 @@
 // One open report, and all that the user has done to its view.
 import { computed, effect, signal } from "@preact/signals";
 import { ask, runJob, type Parameters } from "../api/client";
-import type { JobRoutes, Outline, QuickRoutes } from "../api/types";
+import type { JobRoutes, Outline, QuickRoutes, Table } from "../api/types";
 import { Dependencies } from "./dependencies";
 import { start } from "./notice";
 import { Picks } from "./picks";
@@ -27,7 +27,13 @@ export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up",
 export type FunctionView = (typeof FUNCTION_VIEWS)[number];
 
 /** Beyond this a summary takes seconds, so it waits to be asked for. */
-export const EVENTS_SCANNED_UNASKED = 20e6;
+const EVENTS_SCANNED_UNASKED = 20e6;
+
+/** A query that was submitted. Its result waits while other panels are shown. */
+export interface SqlRun {
+  sql: string;
+  result?: { window: Range | null; table: Table };
+}
 
 export class Report {
   readonly view: View;
@@ -51,18 +57,21 @@ export class Report {
   readonly stackSet = signal(0);
   /** Null until the user has typed. */
   readonly sql = signal<string | null>(null);
+  readonly sqlRun = signal<SqlRun | null>(null);
+  readonly eventOrder = signal({ column: 1, descends: false });
 
   constructor(
     readonly index: number,
     readonly outline: Outline,
   ) {
     this.view = new View({ from: outline.start, to: outline.end });
-    this.rows = new Rows(outline.rows, this.dependencies.focused);
+    this.rows = new Rows(outline.rows, this.dependencies);
 
     const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
     this.statsTable.value = tables.includes("gpu_sum") ? "gpu_sum" : (tables[0] ?? "");
     if (!outline.events) this.panel.value = "Diagnostics";
-    else if (!outline.rows.length) this.panel.value = "Functions";
+    else if (outline.rows.every(({ kind, strips }) => kind === "samples" || !strips.length))
+      this.panel.value = "Functions";
     else if (tables.length && outline.events <= EVENTS_SCANNED_UNASKED)
       this.panel.value = "Statistics";
     effect(() => this.followFilter());
@@ -96,7 +105,7 @@ export class Report {
     return runJob(route, { ...parameters, report: this.index }, abort);
   }
 
-  /** Fills in a time range, or clears it if it is empty. */
+  /** An empty range clears the selection. */
   select(range: Range | null): void {
     this.selection.value = range && range.to > range.from ? range : null;
   }

@@ -40,7 +40,13 @@ export class RowTree {
     return this.lineage(id)
       .reverse()
       .filter((row) => row.kind !== "kernel")
-      .map((row) => (row.kind === "device" ? detailOf(row) || row.name : row.name))
+      .map((row) =>
+        row.kind === "device"
+          ? detailOf(row) || row.name
+          : row.rank === undefined
+            ? row.name
+            : `${row.name} (rank ${row.rank})`,
+      )
       .join(" › ");
   }
 }

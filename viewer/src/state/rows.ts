@@ -1,7 +1,8 @@
 // Which rows are shown, and where they are on the screen.
-import { batch, computed, signal, type ReadonlySignal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import type { Mark, Row } from "../api/types";
-import { Layout, rowsMatching, withAncestors, type Band, type Line } from "./lines";
+import type { Dependencies } from "./dependencies";
+import { Layout, rowsInFocus, rowsMatching, type Band, type Line } from "./lines";
 import { clamp } from "./range";
 import { RowTree } from "./rowTree";
 
@@ -19,7 +20,9 @@ export class Rows {
   readonly all: RowTree;
   /** Those of the range that the user has filtered to. */
   readonly filtered = signal<RowTree | null>(null);
-  readonly tree = computed(() => this.filtered.value ?? this.all);
+  readonly tree = computed(
+    () => (this.dependencies.shown.value ? null : this.filtered.value) ?? this.all,
+  );
 
   readonly opened = signal<ReadonlyMap<number, boolean>>(new Map());
   readonly listedInFull = signal<ReadonlySet<number>>(new Set());
@@ -31,8 +34,8 @@ export class Rows {
   readonly height = signal(0);
 
   private readonly only = computed(() => {
-    const focus = this.focus.value?.map((mark) => mark.row);
-    if (focus) return withAncestors(this.tree.value, focus);
+    const focus = this.dependencies.focused.value;
+    if (focus) return rowsInFocus(this.all, focus);
     return this.nameFilter.value.trim()
       ? rowsMatching(this.tree.value, this.nameFilter.value)
       : null;
@@ -48,7 +51,7 @@ export class Rows {
       new Layout(this.tree.value, {
         opened: this.openedNow.value.value,
         listedInFull: this.listedInFull.value,
-        pinned: this.pinned.value,
+        pinned: this.pinned.value.flatMap((id) => this.tree.value.get(id) ?? this.unfiltered(id)),
         only: this.only.value,
       }),
   );
@@ -78,9 +81,15 @@ export class Rows {
 
   constructor(
     rows: readonly Row[],
-    private readonly focus: ReadonlySignal<readonly Mark[] | null>,
+    private readonly dependencies: Pick<Dependencies, "shown" | "focused">,
   ) {
     this.all = new RowTree(rows);
+  }
+
+  /** A row that has no work in the range filtered to, and so no share. */
+  private unfiltered(id: number): Row[] {
+    const row = this.all.get(id);
+    return row ? [{ ...row, share: undefined, busy: undefined }] : [];
   }
 
   sticks(line: Line): boolean {

@@ -34,16 +34,19 @@ export class Search {
     const current = this.report.picks.last.value;
     this.isRunning.value = true;
     try {
-      const next = current && (await this.first(descends, current));
+      const { from, to } = this.report.view.range.value;
+      const origin = current ?? { id: 1, ts: descends ? Math.ceil(to) + 1 : Math.floor(from) };
+      const next = await this.first(descends, origin);
       const match = next ?? (await this.first(descends));
-      if (!match) tell(`No event's name contains “${this.text.value}”.`);
+      const where = this.report.window.value ? " in the selected range" : "";
+      if (!match) tell(`No event's name${where} contains “${this.text.value}”.`);
       else await this.report.picks.goTo({ id: match[5], ts: match[1] });
     } finally {
       this.isRunning.value = false;
     }
   }
 
-  /** From the selected event to the next or previous match in the window, and around its end. */
+  /** From the selected event, or the edge of the view, to the next or previous match in the window, and around its end. */
   step(direction: -1 | 1): Promise<void> {
     const done = this.steps.then(() => this.goToMatch(direction < 0));
     this.steps = done.catch(() => undefined);

@@ -3,6 +3,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { ask, messageOf, outage } from "../api/client";
 import type { ShelvedReport } from "../api/types";
 import { readAddress, writeAddress } from "./address";
+import { notice } from "./notice";
 import { Report } from "./report";
 
 const IMPORT_POLL_MS = 100;
@@ -82,6 +83,7 @@ export function openShelf(): void {
   followAddress();
   addEventListener("hashchange", followAddress);
   effect(keepAddress);
+  currentTab.subscribe(() => (notice.value = null));
   effect(() => {
     const index = currentTab.value;
     const isReady = shelf.value[index]?.state === "ready" && !outage.value;

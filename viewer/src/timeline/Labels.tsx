@@ -5,6 +5,7 @@ import { openRowMenu } from "../commands/menus";
 import { formatCount, formatDuration, formatPercent, formatValue } from "../format";
 import { Icon } from "../shell/Icon";
 import type { Line } from "../state/lines";
+import { clamp } from "../state/range";
 import type { Report } from "../state/report";
 import { toggled } from "../state/rows";
 import { detailOf } from "../state/rowTree";
@@ -12,6 +13,7 @@ import { cssOf, rgbOf } from "./colors";
 import { isHeading } from "./lines";
 
 const INDENT = 12;
+const TITLES_HEIGHT = 40;
 
 export const labelId = (line: Line): string => line.key.replace(" ", "-");
 
@@ -65,6 +67,16 @@ function Name({ report, line }: Props): JSX.Element {
   );
 }
 
+/** A tall row keeps its name in sight while its top is scrolled away. */
+function hiddenPart({ rows }: Report, line: Line): number {
+  if (rows.sticks(line)) return 0;
+  return clamp(
+    rows.stickyHeight.value - rows.yOf(line),
+    0,
+    Math.max(line.height - TITLES_HEIGHT, 0),
+  );
+}
+
 function Label({ report, line, stats }: Props): JSX.Element {
   const { rows } = report;
   const { row } = line;
@@ -92,7 +104,7 @@ function Label({ report, line, stats }: Props): JSX.Element {
       style={{
         top: `${rows.yOf(line)}px`,
         height: `${line.height}px`,
-        paddingLeft: `${4 + INDENT * line.depth}px`,
+        padding: `${hiddenPart(report, line)}px 0 0 ${4 + INDENT * line.depth}px`,
       }}
       onClick={({ altKey }) => {
         rows.currentKey.value = line.key;

@@ -56,6 +56,7 @@ function Corner({ report }: { report: Report }): JSX.Element {
           autocomplete="off"
           value={rows.nameFilter.value}
           onInput={({ currentTarget }) => {
+            if (report.dependencies.focused.value) report.dependencies.hide();
             rows.nameFilter.value = currentTarget.value;
             rows.wantedScroll.value = 0;
           }}
@@ -174,12 +175,6 @@ function Tracks({ report, draft, hover }: Props & { hover: Hover }): JSX.Element
   );
 }
 
-function whyEmpty({ outline, rows }: Report): string {
-  if (!outline.events) return "This report holds no events. Diagnostics, below, may say why.";
-  if (!outline.rows.length) return "These stacks have no times, so they are shown under Functions.";
-  return rows.nameFilter.value ? `No row's name contains “${rows.nameFilter.value}”.` : "";
-}
-
 /** The browser scrolls an empty box of the full height, and the view stays stuck to its window. */
 function Scroller({ report, draft }: Props): JSX.Element {
   const { rows } = report;
@@ -226,7 +221,13 @@ function Scroller({ report, draft }: Props): JSX.Element {
           <div class="stage" ref={viewport}>
             <Tracks report={report} draft={draft} hover={hover} />
           </div>
-          {!lines.length && <p class="empty">{whyEmpty(report)}</p>}
+          {!lines.length && (
+            <p class="empty">
+              {rows.nameFilter.value
+                ? `No row's name contains “${rows.nameFilter.value}”.`
+                : "No work lies in the range filtered to."}
+            </p>
+          )}
         </div>
       </div>
       <Tooltip report={report} hover={hover} counters={stats} canvas={viewport} />

@@ -1,6 +1,6 @@
 import type { JSX, RefObject } from "preact";
 import { useRef } from "preact/hooks";
-import type { CounterStats } from "../api/types";
+import type { CounterStats, EventReply } from "../api/types";
 import { formatDuration, formatPercent, formatValue, plural } from "../format";
 import { argumentsOf, EdgeFacts, Facts, factsOf, Heading, Stack, type Fact } from "../panels/facts";
 import { usePlacement } from "../shell/hooks";
@@ -36,6 +36,15 @@ function CounterGroup({
   return <Facts facts={facts} />;
 }
 
+function shareOf(
+  { count, busy, covered }: NonNullable<EventReply["total"]>,
+  length: number,
+): string {
+  const share = `${formatPercent((100 * (covered ?? busy)) / length)} of the selection`;
+  const caveat = covered === null ? ", counting overlaps twice" : "";
+  return `${share}${caveat}; ${formatDuration(busy)} in ${plural(count, "event")}`;
+}
+
 function contentOf(props: Props): JSX.Element | null {
   const { report, hover, counters } = props;
   const [edge, graph] = [hover.edge.value, report.dependencies.shown.value?.graph];
@@ -50,10 +59,7 @@ function contentOf(props: Props): JSX.Element | null {
   const name = (band.type !== "counters" && band.layer) || band.line.row.name;
   const inSelection = stats
     ? counterSummary(stats)
-    : total &&
-      selection &&
-      `${name}: ${formatPercent((100 * total.busy) / lengthOf(selection))} of the selection, ` +
-        `${formatDuration(total.busy)} in ${plural(total.count, "event")}`;
+    : total && selection && `${name}: ${shareOf(total, lengthOf(selection))}`;
   if (!event && !inSelection) return null;
   return (
     <>

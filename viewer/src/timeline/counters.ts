@@ -110,20 +110,31 @@ export function paintCounters(
   const isGrouped = report.rows.all.get(row.parent)?.kind === "counters";
   const firstColor = isGrouped ? report.rows.tree.value.children(row.parent).indexOf(row) : 0;
 
-  let below = new Float64Array(Math.ceil(surface.width));
+  // Values below zero stack downwards.
+  const sums = [Math.max, Math.min].map((side) => ({
+    side,
+    reached: new Float64Array(Math.ceil(surface.width)),
+  }));
   band.counters.forEach(({ strip }, index) => {
     const values = counterValues(report, strip.id, wants);
     context.fillStyle = seriesColor(firstColor + index, inks.isDark);
     if (isStacked) {
-      const above = below.map((sum, x) => sum + (values.mean[x] || 0));
-      fillBetween(surface, edgeOf(above), edgeOf(below), 0.7);
-      below = above;
+      for (const sum of sums) {
+        const next = sum.reached.map((value, x) => value + sum.side(values.mean[x] || 0, 0));
+        fillBetween(surface, edgeOf(next), edgeOf(sum.reached), 0.7);
+        sum.reached = next;
+      }
       return;
     }
     if (band.counters.length === 1) fillBetween(surface, edgeOf(values.mean), () => yOf(0), 0.18);
     fillBetween(surface, edgeOf(values.high), edgeOf(values.low), 0.22);
     traceEdge(surface, edgeOf(values.mean));
   });
-  const width = paintCaption(surface, formatValue(high, row.unit), 0, top);
+  const width = paintCaption(
+    surface,
+    (low ? `${formatValue(low, row.unit)} to ` : "") + formatValue(high, row.unit),
+    0,
+    top,
+  );
   if (row.kind === "counters") paintLegend(surface, band, width, top);
 }

@@ -1,4 +1,5 @@
 // The lower canvas: every line with its events. It changes only when the view does.
+import { MOST_LISTED } from "../api/tile";
 import type { Band, Line } from "../state/lines";
 import type { Report } from "../state/report";
 import { Wants } from "../state/tiles";
@@ -34,7 +35,10 @@ function paintStrip(
   const pieces = report.tiles.pieces(band.strip, scale, wants);
   pieces.forEach(({ tile, from, to }, index) => {
     const before = pieces[index - 1];
-    const followsItsLike = before?.to === from && before.tile.binWidth <= tile.binWidth;
+    const followsItsLike =
+      before?.to === from &&
+      before.tile.binWidth <= tile.binWidth &&
+      before.tile.spans.length < MOST_LISTED;
     for (const span of tile.spans) {
       const isPainted = followsItsLike && span.ts < from;
       if (isPainted || span.ts >= to || span.ts + span.dur <= from || !isInView(scale, span))

@@ -3,6 +3,7 @@ import { lengthOf, type Range, type Scale } from "../state/range";
 import type { Surface } from "./canvas";
 
 const TICK_SPACING = 96;
+const MOST_DIGITS = 5;
 
 export interface Ticks {
   /** Labels count from here, so that they stay short however deep the zoom. */
@@ -19,7 +20,8 @@ export function ticksOf({ range, nsPerPixel }: Scale): Ticks {
   const first = Math.ceil(range.from / step);
   const count = Math.min(Math.floor(range.to / step) - first + 1, 200);
   const times = Array.from({ length: count }, (_, index) => (first + index) * step);
-  return { base: Math.trunc(range.from / block) * block, step, times };
+  const isShort = Math.abs(range.from) < step * 10 ** MOST_DIGITS;
+  return { base: isShort ? 0 : Math.trunc(range.from / block) * block, step, times };
 }
 
 export function baseLabel(scale: Scale): string {
