@@ -18,6 +18,7 @@ void answer_events(struct request *request)
         .window = request_window(request),
         .row = request_row(request),
         .text = request_text(request, "text"),
+        .kind = request_text(request, "kind"),
         .is_whole_name = request_int_if_given(request, "whole", 0, 1),
         .order = request_choice(request, "order", orders),
         .descends = request_int_if_given(request, "descends", 0, 1),

@@ -79,8 +79,11 @@ static struct listing start_listing(const struct outline *outline, const struct 
                               .wanted = query->skipped + query->limit};
     if (*query->text && !find_matching_labels(&listing))
         return listing;
+    uint64_t kinds = query->kind && *query->kind ? 0 : UINT64_MAX;
+    for (unsigned kind = 0; !kinds && kind < KIND_COUNT; kind++)
+        kinds = strcmp(event_kind_name(kind), query->kind) == 0 ? KIND_BIT(kind) : 0;
     series_each (series, store_all_series(outline->store))
-        if (series->shape <= SHAPE_INSTANT &&
+        if (series->shape <= SHAPE_INSTANT && (series->kinds & kinds) &&
             (series_holds_events(outline->store, series) || series->track == query->row) &&
             filter_may_pass(&query->window, &series->root.summary) &&
             outline_row_holds(outline, query->row, series->track))

@@ -12,6 +12,7 @@ struct event_query {
     uint32_t row; /* only events in or under it; 0 for all */
     const char *text; /* that names contain, in any case; may be empty */
     bool is_whole_name; /* the text is a name, in full or as tables shorten it */
+    const char *kind; /* only events on rows that hold this kind; NULL or empty for all */
     enum event_order order;
     bool descends;
     size_t skipped, limit;

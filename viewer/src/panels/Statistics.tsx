@@ -16,13 +16,19 @@ function columnOrder({ columns }: Table): number[] {
 }
 
 /** Copies and fills go by their rows, since each source names them in its own way. */
-function questionsFor({ outline }: Report, name: string, isRange: boolean): Parameters[] {
+function questionsFor(
+  { outline, statsTable }: Report,
+  name: string,
+  isRange: boolean,
+): Parameters[] {
   const [, kind, direction = ""] = /^\[\S+ (memcpy|memset) ?(.*)\]$/.exec(name) ?? [];
   const rows = outline.rows.filter((row) => row.kind === kind && row.name.startsWith(direction));
   if (rows.length) return rows.map(({ id }) => ({ row: id }));
   // A range's name follows its domain's.
   const text = isRange ? name.slice(name.indexOf(":") + 1) : name.replace(/^\[\S+ (.*)\]$/, "$1");
-  return [{ text, whole: 1 }];
+  // A range is often named after its kernel.
+  const isKernel = text === name && /^gpu_sum|kern/.test(statsTable.value);
+  return [{ text, whole: 1, kind: isRange ? "range" : isKernel ? "kernel" : undefined }];
 }
 
 async function goToLongest(report: Report, name: string, isRange: boolean): Promise<void> {
