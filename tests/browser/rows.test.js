@@ -46,6 +46,7 @@ for (const { title, file, skip } of SUBJECTS)
       await viewer.row("api").hover();
       await viewer.row("api").getByRole("button", { name: "Pin" }).click();
       await viewer.page.setViewportSize({ width: 1440, height: 520 });
+      await viewer.settle();
       await viewer.press("End");
       const pinned = await viewer.rowNames();
       assert.equal(pinned[0], api);
