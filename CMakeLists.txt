@@ -24,7 +24,9 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib sqlite3 libmicrohttpd)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib sqlite3 libmicrohttpd
+                  libdw libelf)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
 
 add_library(sources INTERFACE)
@@ -34,12 +36,19 @@ target_compile_definitions(sources INTERFACE _GNU_SOURCE TUTTI_VERSION="${PROJEC
 
 # The probe lives in other people's programs, so it is never sanitized and links only libc.
 file(GLOB_RECURSE PROBE_SOURCES CONFIGURE_DEPENDS src/probe/*.c)
-add_library(tutti-probe MODULE ${PROBE_SOURCES})
-target_link_libraries(tutti-probe PRIVATE sources Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(tutti-probe PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--as-needed)
-set_target_properties(tutti-probe PROPERTIES
-  C_VISIBILITY_PRESET hidden
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tutti)
+file(GLOB LIBRARY_HOOKS CONFIGURE_DEPENDS src/probe/libraries/*.c)
+list(REMOVE_ITEM PROBE_SOURCES ${LIBRARY_HOOKS})
+add_library(probe OBJECT ${PROBE_SOURCES})
+target_link_libraries(probe PUBLIC sources Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(probe PUBLIC -fPIC -fvisibility=hidden -fno-plt)
+add_library(tutti-probe MODULE)
+add_library(tutti-probe-libraries MODULE ${LIBRARY_HOOKS})
+foreach(module tutti-probe tutti-probe-libraries)
+  target_link_libraries(${module} PRIVATE probe)
+  target_link_options(${module} PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--as-needed)
+  set_target_properties(${module} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tutti)
+endforeach()
 
 set(VIEWER_PAGE ${PROJECT_BINARY_DIR}/viewer.html)
 file(GLOB_RECURSE VIEWER_SOURCES CONFIGURE_DEPENDS viewer/*)
@@ -53,7 +62,8 @@ set_source_files_properties(src/server/page.c PROPERTIES
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(probe/.*|cli/main\\.c)$")
 add_library(core STATIC ${CORE_SOURCES})
-target_link_libraries(core PUBLIC sources PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC sources PkgConfig::LIBRARIES ${IBERTY_LIBRARY} Threads::Threads m
+                      ${CMAKE_DL_LIBS})
 if(TUTTI_SANITIZE)
   set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(core PUBLIC ${SANITIZERS} -O1 -fno-omit-frame-pointer)
@@ -63,10 +73,10 @@ endif()
 add_executable(tutti src/cli/main.c)
 target_link_libraries(tutti PRIVATE core)
 set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(tutti tutti-probe)
+add_dependencies(tutti tutti-probe tutti-probe-libraries)
 
 install(TARGETS tutti DESTINATION bin)
-install(TARGETS tutti-probe DESTINATION lib/tutti)
+install(TARGETS tutti-probe tutti-probe-libraries DESTINATION lib/tutti)
 install(FILES include/tutti.h DESTINATION include)
 
 # A program to be traced: it knows Tutti only through include/tutti.h.

@@ -1,7 +1,21 @@
 #include "analysis/reports.h"
 
+#include "analysis/allocations.h"
+
 #define RANGES KIND_BIT(KIND_RANGE)
 #define KERNELS KIND_BIT(KIND_KERNEL)
+
+static bool has_samples(const struct store *store, const struct series *series)
+{
+    (void)store;
+    return series->shape == SHAPE_SAMPLE;
+}
+
+static bool has_allocations(const struct store *store, const struct series *series)
+{
+    (void)store;
+    return series_has_allocations(series);
+}
 
 const struct report_kind report_kinds[] = {
     {"nvtx_sum", "Annotated ranges", RANGES, REPORT_BY_DEFAULT, report_nvtx_sum,
@@ -49,6 +63,24 @@ const struct report_kind report_kinds[] = {
      "none may mean that the device waits for the host."},
     {"gpu_tree", "Device rows, each with its share of its parent", DEVICE_KINDS, 0, report_gpu_tree,
      "A row for each device, and for each row that the timeline has under it."},
+    {"library_sum", "Calls to BLAS and oneDNN", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
+     report_library_sum,
+     "A row for each routine or kind of primitive. One that another calls counts in both."},
+    {"cpu_sum", "CPU samples, by function", 0, REPORT_BY_DEFAULT, report_cpu_sum,
+     "A row for each function in the samples' stacks, inlined ones too, by its own time.",
+     has_samples},
+    {"thread_state_sum", "Threads, by state", KIND_BIT(KIND_THREAD_STATE), 0,
+     report_thread_state_sum,
+     "A row for each thread, by the time that it ran. Only time within the window counts."},
+    {"lock_sum", "Waits for locks", KIND_BIT(KIND_OS), 0, report_lock_sum,
+     "A row for each lock, condition, semaphore or barrier, and each way of waiting for it."},
+    {"osrt_brief_sum", "OS calls under the threshold", 0, 0, report_osrt_brief_sum,
+     "A row for each function with calls that were too brief to store, or that found their lock "
+     "free.",
+     series_counts_brief_calls},
+    {"memory_sum", "Device and pinned memory", 0, REPORT_BY_DEFAULT, report_memory_sum,
+     "A row for each process, pool and allocating function. It needs --gpu-memory-usage.",
+     has_allocations},
 };
 
 const size_t report_kind_count = COUNT_OF(report_kinds);
@@ -63,4 +95,13 @@ const struct report_kind *report_kind_named(const char *name, const char **devic
         if (strcmp(kind->name, name) == 0 && (!is_cuda || (kind->flags & REPORT_PER_SOURCE)))
             return kind;
     return NULL;
+}
+
+bool report_kind_applies(const struct report_kind *kind, const struct analysis_input *input)
+{
+    for (size_t i = 0; kind->needs && i < input->store_count; i++)
+        series_each (series, store_all_series(input->stores[i]))
+            if (kind->needs(input->stores[i], series))
+                return true;
+    return input_has_kinds(input, kind->kinds);
 }

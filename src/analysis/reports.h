@@ -17,6 +17,7 @@ struct report_kind {
     unsigned flags;
     report_function *run;
     const char *help;
+    bool (*needs)(const struct store *, const struct series *); /* in place of `kinds` */
 };
 
 extern const struct report_kind report_kinds[];
@@ -26,10 +27,15 @@ extern const size_t report_kind_count;
  */
 const struct report_kind *report_kind_named(const char *name, const char **device_source);
 
+bool report_kind_applies(const struct report_kind *kind, const struct analysis_input *input);
+bool series_counts_brief_calls(const struct store *store, const struct series *series);
+
 #define RANGE_HELP "the range, as domain:name"
 #define STYLE_HELP "PushPop, or StartEnd for a range that is ended by its handle"
 
 report_function report_nvtx_sum, report_nvtx_pushpop_trace, report_nvtx_gpu_proj_sum,
     report_nvtx_kern_sum, report_osrt_sum, report_api_sum, report_api_trace, report_gpu_sum,
     report_gpu_trace, report_gpu_kern_sum, report_gpu_kern_gb_sum, report_gpu_mem_time_sum,
-    report_gpu_mem_size_sum, report_kern_exec_sum, report_gpu_tree;
+    report_gpu_mem_size_sum, report_kern_exec_sum, report_gpu_tree, report_cpu_sum,
+    report_thread_state_sum, report_lock_sum, report_osrt_brief_sum, report_library_sum,
+    report_memory_sum;

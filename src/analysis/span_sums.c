@@ -84,6 +84,12 @@ void report_osrt_sum(const struct analysis_input *input, struct table_sink *sink
             sink);
 }
 
+void report_library_sum(const struct analysis_input *input, struct table_sink *sink)
+{
+    run_sum(&(struct span_grouping){KIND_BIT(KIND_LIBRARY)}, call_columns, COUNT_OF(call_columns),
+            input, sink);
+}
+
 void report_gpu_sum(const struct analysis_input *input, struct table_sink *sink)
 {
     static const struct column columns[] = {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/console.h"
+#include "cli/cpu_options.h"
 #include "cli/export.h"
 #include "cli/sources.h"
 #include "cli/stats.h"
@@ -13,6 +14,11 @@
 static void warn(const char *message)
 {
     say("warning: %s", message);
+}
+
+static void say_attached(void)
+{
+    say("attached; Ctrl-C detaches, and leaves the process running");
 }
 
 /* As in Nsight Systems, commas part the assignments; one that no NAME= follows is in a value. */
@@ -33,6 +39,27 @@ static bool set_variables(char *list, struct error *error)
     return true;
 }
 
+static bool check_target(const struct arguments *arguments, struct record_options *options,
+                         struct error *error)
+{
+    const char *duration = arguments->values[OPTION_DURATION];
+    if (!options->pid && !arguments->operands.count)
+        return fail(error, "profile needs a program to run, as in: tutti profile ./app");
+    if (!options->pid)
+        return !duration || fail(error, "--duration works only with --pid");
+    if (arguments->operands.count)
+        return fail(error, "give --pid or a program, not both");
+    if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period)
+        return fail(error, "with --pid and --sample none there is nothing to record");
+    if (duration &&
+        (!parse_duration(duration, NS_PER_S, &options->duration) || options->duration <= 0))
+        return fail(error, "--duration takes a time such as 500ms or 10s, not '%s'", duration);
+    if ((arguments->values[OPTION_TRACE] && options->sources) || options->tracks_gpu_memory)
+        say("note: calls can be traced only in a program that Tutti starts; recording the rest");
+    options->sources = 0;
+    return true;
+}
+
 static bool read_options(struct arguments *arguments, struct record_options *options,
                          struct error *error)
 {
@@ -46,9 +73,8 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
         .linger = 2 * NS_PER_S,
         .environment = values[OPTION_RECORD_ENV],
         .warn = warn,
+        .on_attached = say_attached,
     };
-    if (!arguments->operands.count)
-        return fail(error, "profile needs a program to run, as in: tutti profile ./app");
     if (values[OPTION_LINGER] && !parse_duration(values[OPTION_LINGER], NS_PER_S, &options->linger))
         return fail(error, "--linger takes a time such as 500ms or 10s, not '%s'",
                     values[OPTION_LINGER]);
@@ -57,7 +83,8 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
     options->drop_when_full = drops;
     return set_variables(values[OPTION_SET_ENV], error) &&
            destination_check_pattern(options->output, error) &&
-           sources_parse(values[OPTION_TRACE], &options->sources, error);
+           sources_parse(values[OPTION_TRACE], &options->sources, error) &&
+           cpu_options_read(arguments, options, error) && check_target(arguments, options, error);
 }
 
 /* The report's name is found by making it for a moment. With %p it cannot be known yet. */
@@ -115,15 +142,22 @@ static int run_profile(struct arguments *arguments)
     struct error error;
     struct record_options options;
     unsigned exports;
+    struct record_result result = {0};
+    int status;
     if (!read_options(arguments, &options, &error) ||
-        !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error))
-        return wrong_call(&error);
-    struct record_result result;
-    if (!check_exports(&options, exports, &error) || !record_program(&options, &result, &error))
-        return failed(&error);
-    report_outcome(arguments, &result, exports);
+        !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error)) {
+        status = wrong_call(&error);
+    } else if (!check_exports(&options, exports, &error) ||
+               !(options.pid ? record_running_process : record_program)(&options, &result,
+                                                                        &error)) {
+        status = failed(&error);
+    } else {
+        report_outcome(arguments, &result, exports);
+        status = exit_status_of(result.wait_status);
+    }
     free(result.path);
-    return exit_status_of(result.wait_status);
+    free(options.debug_folders);
+    return status;
 }
 
 const struct command profile_command = {
@@ -132,6 +166,7 @@ const struct command profile_command = {
     .operands = "[--] PROGRAM [ARGS]",
     .summary = "Run a program and record it",
     .examples = "  tutti profile ./app\n"
-                "  tutti profile -t opencl -o run-%h-%p --stats clpeak --kernel-latency\n",
+                "  tutti profile -t opencl -o run-%h-%p --stats clpeak --kernel-latency\n"
+                "  tutti profile --pid 4242 --duration 10s\n",
     .run = run_profile,
 };

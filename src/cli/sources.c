@@ -5,6 +5,7 @@
 #include "wire/records.h"
 
 #define ALL_SOURCES ((1U << WIRE_SOURCE_COUNT) - 1)
+#define USUAL_SOURCES (1U << WIRE_SOURCE_NVTX | 1U << WIRE_SOURCE_OPENCL | 1U << WIRE_SOURCE_OSRT)
 #define LACKING UINT32_MAX
 
 static const struct source_name {
@@ -13,18 +14,18 @@ static const struct source_name {
 } names[] = {
     {"nvtx", 1U << WIRE_SOURCE_NVTX},
     {"opencl", 1U << WIRE_SOURCE_OPENCL},
+    {"osrt", 1U << WIRE_SOURCE_OSRT},
+    {"blas", 1U << WIRE_SOURCE_BLAS},
+    {"dnn", 1U << WIRE_SOURCE_DNN},
     {"all", ALL_SOURCES},
     {"none", 0},
     {"hgtx", 1U << WIRE_SOURCE_NVTX},
     {"cuda", LACKING},
     {"hggc", LACKING},
-    {"osrt", LACKING},
     {"cublas", LACKING},
     {"acblas", LACKING},
-    {"blas", LACKING},
     {"cudnn", LACKING},
     {"acdnn", LACKING},
-    {"dnn", LACKING},
     {"nccl", LACKING},
     {"pccl", LACKING},
     {"mpi", LACKING},
@@ -49,7 +50,8 @@ static const struct source_name *find_source(const char *name, struct error *err
     if (nearest.best)
         error_set(error, "unknown source '%s'; did you mean '%s'?", name, nearest.best);
     else
-        error_set(error, "unknown source '%s'; choose nvtx, opencl, all or none", name);
+        error_set(error, "unknown source '%s'; choose nvtx, opencl, osrt, blas, dnn, all or none",
+                  name);
     return NULL;
 }
 
@@ -57,7 +59,7 @@ bool sources_parse(char *list, unsigned *sources, struct error *error)
 {
     struct buffer lacking = {0};
     const struct source_name *source = names;
-    *sources = list ? 0 : ALL_SOURCES;
+    *sources = list ? 0 : USUAL_SOURCES;
     for (const char *name; (name = list_next(&list)) && (source = find_source(name, error));) {
         if (source->sources == LACKING)
             buffer_format(&lacking, "%s%s", lacking.count ? ", " : "", source->name);

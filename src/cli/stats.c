@@ -25,7 +25,7 @@ static void select_default(struct request *request, const struct analysis_input 
     request->is_default = true;
     for (const struct report_kind *kind = report_kinds; kind < report_kinds + report_kind_count;
          kind++)
-        if ((kind->flags & REPORT_BY_DEFAULT) && input_has_kinds(input, kind->kinds))
+        if ((kind->flags & REPORT_BY_DEFAULT) && report_kind_applies(kind, input))
             *vec_push(&request->reports) = (struct chosen_report){kind->name, kind};
 }
 

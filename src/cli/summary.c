@@ -2,12 +2,26 @@
 
 #include <unistd.h>
 
+#include "analysis/reports.h"
 #include "analysis/span_groups.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/console.h"
 
 enum { TOP_COUNT = 3, NAME_WIDTH = 60, NAMES_TALLIED = 100000 };
+
+static void add_line(struct buffer *out, const char *title, double ns, const char *amount,
+                     const char *name)
+{
+    struct short_text total = format_duration(ns);
+    struct buffer safe = {0};
+    text_add_terminal(&safe, name);
+    buffer_format(out, "  %-8s%*s%s %13s  ", title, 8 - (int)text_width(total.text), "", total.text,
+                  amount);
+    text_add_clipped(out, buffer_text(&safe), NAME_WIDTH);
+    buffer_add_char(out, '\n');
+    vec_free(&safe);
+}
 
 static void add_top_consumers(struct buffer *out, struct store *store, const char *title,
                               uint64_t kinds)
@@ -18,19 +32,46 @@ static void add_top_consumers(struct buffer *out, struct store *store, const cha
                         &(struct span_grouping){kinds, MEASURE_TIME, NAMING_BARE, NAMES_TALLIED});
     for (size_t i = 0; i < MIN(groups.groups.all.count, TOP_COUNT); i++) {
         const struct span_group *group = groups.groups.all.items[i];
-        struct short_text total = format_duration((double)group->values.sum);
-        struct buffer name = {0};
-        text_add_terminal(&name, group->name->shown);
-        buffer_format(out, "  %-8s%*s%s %11s x  ", i ? "" : title, 8 - (int)text_width(total.text),
-                      "", total.text, format_count((int64_t)group->values.count).text);
-        text_add_clipped(out, buffer_text(&name), NAME_WIDTH);
-        buffer_add_char(out, '\n');
-        vec_free(&name);
+        char *count = xformat("%s x", format_count((int64_t)group->values.count).text);
+        add_line(out, i ? "" : title, (double)group->values.sum, count, group->name->shown);
+        free(count);
     }
     if (groups.names->incomplete)
         buffer_format(out, "  %-8s(among the first %s names)\n", "",
                       format_count(NAMES_TALLIED).text);
     span_groups_free(&groups);
+}
+
+struct top_functions {
+    struct table_sink sink;
+    struct buffer *out;
+    size_t count;
+};
+
+static void ignore_columns(struct table_sink *sink, const struct column *columns, size_t count)
+{
+    (void)sink;
+    (void)columns;
+    (void)count;
+}
+
+static void ignore_end(struct table_sink *sink)
+{
+    (void)sink;
+}
+
+/* A row of cpu_sum. A handful of samples says nothing. */
+static bool add_top_function(struct table_sink *sink, const struct cell *cells)
+{
+    enum { SHARE, TIME = 2, SAMPLES = 4, FUNCTION = 6, FEWEST_SAMPLES = 10 };
+    struct top_functions *top = (struct top_functions *)sink;
+    if (cells[SAMPLES].integer < FEWEST_SAMPLES || cells[TIME].type == CELL_NULL)
+        return false;
+    char *share = xformat("%.1f %%", cells[SHARE].real);
+    add_line(top->out, top->count ? "" : "cpu", cell_number(&cells[TIME]), share,
+             cells[FUNCTION].text);
+    free(share);
+    return ++top->count < TOP_COUNT;
 }
 
 void summary_say_where(struct store *store, const char *path)
@@ -53,6 +94,9 @@ void summary_print_top(struct store *store)
     add_top_consumers(&output.pending, store, "ranges", KIND_BIT(KIND_RANGE));
     add_top_consumers(&output.pending, store, "calls", KIND_BIT(KIND_API));
     add_top_consumers(&output.pending, store, "device", DEVICE_KINDS);
+    add_top_consumers(&output.pending, store, "library", KIND_BIT(KIND_LIBRARY));
+    struct top_functions top = {{ignore_columns, add_top_function, ignore_end}, &output.pending};
+    report_cpu_sum(&(struct analysis_input){&store, 1, FILTER_ALL}, &top.sink);
     output_flush(&output);
     vec_free(&output.pending);
 }

@@ -52,7 +52,7 @@ static uint32_t group_of(const struct catalog *catalog, const struct series *ser
 {
     const struct track *track = catalog_track(catalog, series->track);
     /* A thread's states cut across its calls, and would push those off its line. */
-    uint64_t scheduling = KIND_BIT(KIND_THREAD_STATE) | KIND_BIT(KIND_CPU);
+    uint64_t scheduling = KIND_BIT(KIND_THREAD_STATE) | KIND_BIT(KIND_CPU) | KIND_BIT(KIND_CORE);
     if (!track || series->shape == SHAPE_COUNTER || series->kinds & scheduling)
         return series->track;
     uint32_t stream = track_ancestor(catalog, track->id, "stream");

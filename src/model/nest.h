@@ -9,6 +9,7 @@ struct nested_span {
     uint32_t label;
     uint16_t arg_count;
     uint8_t kind, flags;
+    uint32_t stack;
 };
 
 /* Spans that nest like calls, on a track of their own. */
@@ -38,7 +39,7 @@ static inline void nest_begin(struct nest *nest, int64_t ts, uint32_t label, enu
     span->ts = nest->latest = MAX(nest->latest, ts);
     span->id = id;
     span->label = label;
-    span->arg_count = 0;
+    span->stack = span->arg_count = 0;
     span->kind = (uint8_t)kind;
     span->flags = (uint8_t)flags;
 }
@@ -54,7 +55,8 @@ static ALWAYS_INLINE void nested_span_to_row(const struct nested_span *span, siz
     row->peer = 0;
     row->depth = (int64_t)depth;
     row->label = span->label;
-    row->stack = row->first_arg = 0;
+    row->stack = span->stack;
+    row->first_arg = 0;
     row->arg_count = span->arg_count;
     row->kind = span->kind;
     row->flags = span->flags;

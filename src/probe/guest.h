@@ -22,6 +22,16 @@
 #define OLDEST_GLIBC "GLIBC_2.17"
 #endif
 #if defined(OLDEST_GLIBC) && !defined(__SANITIZE_ADDRESS__)
+__asm__(".symver dladdr, dladdr@" OLDEST_GLIBC);
+__asm__(".symver dlclose, dlclose@" OLDEST_GLIBC);
+__asm__(".symver dlopen, dlopen@" OLDEST_GLIBC);
+__asm__(".symver dlvsym, dlvsym@" OLDEST_GLIBC);
+__asm__(".symver pthread_attr_getstacksize, pthread_attr_getstacksize@" OLDEST_GLIBC);
+#if defined(__x86_64__)
+__asm__(".symver dladdr1, dladdr1@GLIBC_2.3.3");
+#else
+__asm__(".symver dladdr1, dladdr1@" OLDEST_GLIBC);
+#endif
 __asm__(".symver dlerror, dlerror@" OLDEST_GLIBC);
 __asm__(".symver dlsym, dlsym@" OLDEST_GLIBC);
 __asm__(".symver pthread_key_create, pthread_key_create@" OLDEST_GLIBC);

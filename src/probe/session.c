@@ -48,10 +48,13 @@ static void read_settings(void)
     const char *probe = keep_variable(WIRE_PROBE_VARIABLE);
     if (!session || !probe)
         return;
-    unsigned options = 0;
     const char *at = session;
-    for (; *at && *at != ':'; at++)
-        options = options * 16 + (unsigned)(*at <= '9' ? *at - '0' : *at - 'a' + 10);
+    for (uint64_t *number = settings.numbers; *at && *at != ':'; at++)
+        if (*at != ',')
+            *number = *number * 16 + (unsigned)(*at <= '9' ? *at - '0' : *at - 'a' + 10);
+        else if (++number == settings.numbers + WIRE_NUMBER_COUNT)
+            return;
+    unsigned options = (unsigned)settings.numbers[WIRE_OPTIONS];
     if (!*at || strlen(at) > sizeof((struct sockaddr_un){0}).sun_path)
         return;
     attachment = guest_map(sizeof *attachment, MAP_PRIVATE | MAP_ANONYMOUS, -1);

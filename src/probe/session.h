@@ -10,6 +10,7 @@
 /* Read once from the environment, and inherited by forks. */
 struct settings {
     unsigned options; /* 0 outside a recording */
+    uint64_t numbers[WIRE_NUMBER_COUNT];
     const char *socket;
     struct wire_environment environment;
 };

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "probe/event.h"
+#include "probe/sampler.h"
 
 GUEST_THREAD_LOCAL struct writer *thread_writer;
 static GUEST_THREAD_LOCAL struct writer *handler_writer;
@@ -20,8 +21,8 @@ static bool write_thread_record(struct writer *writer, enum wire_type type, unsi
 {
     char name[16] = "";
     syscall(SYS_prctl, PR_GET_NAME, name, 0, 0, 0);
-    struct wire_value tid = {.value = (uint64_t)syscall(SYS_gettid)};
-    struct record record = {.type = type, .flags = flags, .name = text_of(name), BODY(tid)};
+    struct wire_thread thread = {(uint64_t)syscall(SYS_gettid), (uint64_t)pthread_self()};
+    struct record record = {.type = type, .flags = flags, .name = text_of(name), BODY(thread)};
     return record_write_undeclared(writer, &record);
 }
 
@@ -47,6 +48,7 @@ static void on_thread_exit(void *writer)
     }
     KEEP_ERRNO;
     BLOCK_SIGNALS;
+    sampler_stop_thread();
     release_writer(&handler_writer);
     release_writer(&thread_writer);
 }
@@ -189,12 +191,19 @@ static void on_fork_in_child(void)
 }
 
 /* Attaches at once, so that every program has its row even if it records nothing. */
-__attribute__((constructor)) static void start_probe(void)
+__attribute__((constructor)) void writer_start_process(void)
 {
+    static _Atomic bool has_started;
+    if (atomic_exchange(&has_started, true))
+        return;
     KEEP_ERRNO;
     BLOCK_SIGNALS;
     if (!session_attach())
         return;
     has_thread_exit_key = pthread_key_create(&thread_exit_key, on_thread_exit) == 0;
     pthread_atfork(NULL, NULL, on_fork_in_child);
+    struct writer *writer = settings.options & WIRE_FOLLOW_THREADS ? writer_enter() : NULL;
+    if (writer)
+        writer_leave(writer);
+    sampler_start_process();
 }

@@ -25,6 +25,9 @@ struct writer {
 
 extern GUEST_THREAD_LOCAL struct writer *thread_writer;
 
+/* The probe's constructor. A second call does nothing. */
+void writer_start_process(void);
+
 struct writer *writer_enter_slowly(void);
 
 /* The thread's writer, until writer_leave; NULL unless all is as it was at its last event. */

@@ -9,5 +9,5 @@
 
 /* `call` is the span that caused the record; without one, its times are the record's own. */
 void deferred_add(struct process *process, struct view bytes, enum wire_source source,
-                  struct event_ref call);
+                  struct event_ref call, uint32_t stack);
 void deferred_run(struct process *process, uint64_t horizon_ticks);

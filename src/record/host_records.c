@@ -1,6 +1,7 @@
 #include "record/host_records.h"
 
 #include "record/deferred.h"
+#include "record/os_calls.h"
 
 void host_report_problem(struct process *process, uint32_t track, enum wire_problem problem,
                          const struct parsed *record)
@@ -20,6 +21,8 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
                                      "only scalar payloads are recorded; events lack the others"},
         [WIRE_UNTRACED_FUNCTION] = {SEVERITY_NOTE, "opencl", "untraced_function",
                                     "not traced, if the program uses it: "},
+        [WIRE_NO_TIMER] = {SEVERITY_LOSS, "cpu", "no_timer",
+                           "a thread got no timer, and so no samples; raise ulimit -i"},
     };
     struct diagnostic diagnostic = problems[problem];
     diagnostic.count = 1;
@@ -33,11 +36,12 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
 static void begin_thread(struct process *process, struct ring_reader *ring,
                          const struct parsed *record)
 {
-    int64_t tid = (int64_t)record->body.value.value;
+    int64_t tid = (int64_t)record->body.thread.tid;
     ring->in_handler = record->head.flags & WIRE_IN_HANDLER;
     ring->thread =
         ring->in_handler ? process_thread(process, tid) : process_begin_thread(process, tid);
-    thread_set_name(process, ring->thread, record->name, false);
+    task_set_name(ring->thread->task, record->name, false);
+    os_begin_thread(ring->thread, record);
 }
 
 static bool declare_channel(struct process *process, const struct ring_reader *ring,
@@ -50,7 +54,9 @@ static bool declare_channel(struct process *process, const struct ring_reader *r
     struct channel *channel = &ring->thread->channels[ring->in_handler].items[record->head.channel];
     channel->scope =
         labels_scope(&process->recording->labels, (enum wire_source)source, record->name);
-    channel->kind = source == WIRE_SOURCE_NVTX ? KIND_RANGE : KIND_API;
+    channel->kind = source == WIRE_SOURCE_NVTX     ? KIND_RANGE
+                    : source == WIRE_SOURCE_OPENCL ? KIND_API
+                                                   : KIND_LIBRARY;
     return true;
 }
 
@@ -59,7 +65,7 @@ static void add_stall(struct process *process, struct thread *thread, const stru
     struct model *model = process->recording->model;
     if (!thread->overhead_track)
         thread->overhead_track =
-            model_add_row(model, thread_track(process, thread), "overhead", "Profiler overhead", 0);
+            model_add_row(model, task_track(thread->task), "overhead", "Profiler overhead", 0);
     int64_t began = timebase_convert(&process->recording->timebase, record->body.value.value);
     struct event stall = {
         .track = thread->overhead_track,
@@ -71,8 +77,8 @@ static void add_stall(struct process *process, struct thread *thread, const stru
     model_span(model, &stall);
     model_diagnose(
         model,
-        DIAGNOSTIC(NOTE, "probe", "buffer_wait", .count = 1, .track = thread->track, .timed = true,
-                   .ts = stall.ts, .dur = stall.dur),
+        DIAGNOSTIC(NOTE, "probe", "buffer_wait", .count = 1, .track = thread->task->track,
+                   .timed = true, .ts = stall.ts, .dur = stall.dur),
         "a thread waited for the recorder and lost nothing; --on-full drop drops instead");
 }
 
@@ -179,6 +185,41 @@ static void add_resource_name(struct process *process, const struct channel *cha
     model_instant(model, &event);
 }
 
+static struct nested_span *innermost_span(const struct channel *channel)
+{
+    return channel->nest && channel->nest->open.count ? &vec_last(&channel->nest->open) : NULL;
+}
+
+static struct event_ref cause_of(const struct channel *channel, const struct parsed *record)
+{
+    const struct nested_span *open =
+        record->head.flags & WIRE_IN_CALL ? innermost_span(channel) : NULL;
+    if (record->head.flags & WIRE_HAS_CALL)
+        return channel->last_ended;
+    return (struct event_ref){open ? open->id : 0, open ? open->ts : record->ts, record->ts};
+}
+
+static bool take_stack(struct process *process, struct ring_reader *ring,
+                       const struct parsed *record)
+{
+    const struct wire_stack *stack = &record->body.stack;
+    if (stack->use >= WIRE_STACK_USE_COUNT)
+        return false;
+    enum wire_stack_use use = (enum wire_stack_use)stack->use;
+    stacks_walk_probe(process->image, stack, record->args);
+    if (use == WIRE_STACK_OF_SAMPLE) {
+        stacks_add_sample(ring->thread->task, record->ts, (int64_t)stack->weight, false);
+    } else if (use == WIRE_STACK_OF_OS_CALL || use == WIRE_STACK_OF_ALLOCATION) {
+        ring->stack = stacks_add(process->recording, use);
+    } else if (record->head.channel < ring->thread->channels[ring->in_handler].count) {
+        struct nested_span *call =
+            innermost_span(&ring->thread->channels[ring->in_handler].items[record->head.channel]);
+        if (call && record->ts - call->ts >= process->recording->options->stack_thresholds[use])
+            call->stack = stacks_add(process->recording, use);
+    }
+    return true;
+}
+
 static bool channel_record(struct process *process, struct ring_reader *ring,
                            struct channel *channel, const struct parsed *record, struct view bytes)
 {
@@ -201,7 +242,7 @@ static bool channel_record(struct process *process, struct ring_reader *ring,
     case WIRE_PROBLEM:
         if (record->body.value.value >= WIRE_PROBLEM_COUNT)
             return false;
-        host_report_problem(process, thread_track(process, ring->thread),
+        host_report_problem(process, task_track(ring->thread->task),
                             (enum wire_problem)record->body.value.value, record);
         return true;
     case WIRE_NAME:
@@ -213,9 +254,8 @@ static bool channel_record(struct process *process, struct ring_reader *ring,
     default:
         break;
     }
-    bool has_call = record->head.flags & WIRE_HAS_CALL;
-    deferred_add(process, bytes, channel->scope.source,
-                 has_call ? channel->last_ended : (struct event_ref){0, record->ts, record->ts});
+    deferred_add(process, bytes, channel->scope.source, cause_of(channel, record), ring->stack);
+    ring->stack = 0;
     return true;
 }
 
@@ -233,9 +273,18 @@ bool host_record(struct process *process, struct ring_reader *ring, struct view 
 
     switch (record.head.type) {
     case WIRE_THREAD_END:
-        thread_set_name(process, ring->thread, record.name, false);
+        task_set_name(ring->thread->task, record.name, false);
+        if (!ring->in_handler)
+            os_end_thread(process, ring->thread, record.ts, record.body.thread.handle,
+                          ROW_UNFINISHED);
         ring->thread = NULL;
         return true;
+    case WIRE_STACK:
+        return take_stack(process, ring, &record);
+    case WIRE_OS_CALL:
+    case WIRE_OS_RETURN:
+    case WIRE_OS_RELEASE:
+        return os_record(process, ring, &record);
     case WIRE_CHANNEL:
         return declare_channel(process, ring, &record);
     case WIRE_STALL:
@@ -243,7 +292,7 @@ bool host_record(struct process *process, struct ring_reader *ring, struct view 
         return true;
     case WIRE_STOP:
         if (!host_stop_range(process, &record))
-            deferred_add(process, bytes, WIRE_SOURCE_NVTX, (struct event_ref){0});
+            deferred_add(process, bytes, WIRE_SOURCE_NVTX, (struct event_ref){0}, 0);
         return true;
     default:
         if (record.head.channel >= ring->thread->channels[ring->in_handler].count)

@@ -7,7 +7,9 @@
 #include "base/executable.h"
 #include "base/memory.h"
 
-char *launch_find_probe(struct error *error)
+#define LIBRARY_SOURCES (1U << WIRE_SOURCE_BLAS | 1U << WIRE_SOURCE_DNN)
+
+char *launch_find_probe(unsigned sources, struct error *error)
 {
     char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
@@ -16,7 +18,8 @@ char *launch_find_probe(struct error *error)
         return NULL;
     }
     *strrchr(self, '/') = '\0';
-    char *expected = xformat("%s/../lib/tutti/libtutti-probe.so", self);
+    char *expected = xformat("%s/../lib/tutti/libtutti-probe%s.so", self,
+                             sources & LIBRARY_SOURCES ? "-libraries" : "");
     char *probe = realpath(expected, NULL);
     if (!probe)
         error_set(error, "cannot find the probe at %s: %s", expected, strerror(errno));

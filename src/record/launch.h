@@ -13,8 +13,8 @@ struct launch {
     int channel; /* to the held child */
 };
 
-/* The probe of this installation, as a path to free; or NULL. */
-char *launch_find_probe(struct error *error);
+/* The probe of this installation that can trace those sources, as a path to free; or NULL. */
+char *launch_find_probe(unsigned sources, struct error *error);
 bool launch_find_program(struct launch *launch, const char *name, struct error *error);
 
 bool launch_fork(struct launch *launch, char *const *arguments,

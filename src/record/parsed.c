@@ -1,8 +1,8 @@
 #include "record/parsed.h"
 
 static const uint8_t body_sizes[WIRE_TYPE_END] = {
-    [WIRE_THREAD_BEGIN] = sizeof(struct wire_value),
-    [WIRE_THREAD_END] = sizeof(struct wire_value),
+    [WIRE_THREAD_BEGIN] = sizeof(struct wire_thread),
+    [WIRE_THREAD_END] = sizeof(struct wire_thread),
     [WIRE_CHANNEL] = sizeof(struct wire_value),
     [WIRE_START] = sizeof(struct wire_value),
     [WIRE_STOP] = sizeof(struct wire_value),
@@ -22,6 +22,11 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_SYNC] = sizeof(struct wire_value),
     [WIRE_HOST_EVENT] = sizeof(struct wire_value),
     [WIRE_SIGNAL] = sizeof(struct wire_value),
+    [WIRE_ALLOCATION] = sizeof(struct wire_allocation),
+    [WIRE_STACK] = sizeof(struct wire_stack),
+    [WIRE_OS_CALL] = sizeof(struct wire_os_call),
+    [WIRE_OS_RETURN] = sizeof(struct wire_os_call),
+    [WIRE_OS_RELEASE] = sizeof(struct wire_os_call),
 };
 
 static const char *take_text(struct view *bytes, size_t units)
@@ -53,7 +58,7 @@ bool parsed_from(struct parsed *record, struct recording *recording, struct view
 
     struct wire_arg arg;
     const char *text;
-    while (next_arg(&bytes, &arg, &text))
+    while (record->head.type != WIRE_STACK && next_arg(&bytes, &arg, &text))
         ;
     return !bytes.bad;
 }

@@ -11,6 +11,10 @@ struct parsed {
     const char *name; /* never NULL */
     union {
         struct wire_value value;
+        struct wire_thread thread;
+        struct wire_stack stack;
+        struct wire_os_call os_call;
+        struct wire_allocation allocation;
         struct wire_object object;
         struct wire_stream stream;
         struct wire_region region;
@@ -18,7 +22,7 @@ struct parsed {
         struct wire_launch launch;
         struct wire_completion completion;
     } body;
-    struct view args;
+    struct view args; /* or the bytes of a stack */
 };
 
 /* Points into `bytes`, which must be private. False if the record is malformed. */

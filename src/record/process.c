@@ -1,22 +1,24 @@
 #include "record/process.h"
 
-#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "model/report.h"
 #include "record/deferred.h"
 #include "record/device_records.h"
+#include "record/os_calls.h"
 #include "record/ring_reader.h"
 
 struct process *process_create(struct recording *recording, int64_t pid, const char *name,
-                               struct wire_segment *segment, size_t segment_size)
+                               int64_t ts, struct wire_segment *segment, size_t segment_size)
 {
     struct process *process = NEW(struct process);
     process->recording = recording;
     process->pid = pid;
-    process->name = xstrdup(name);
-    process->track = model_add_process(recording->model, pid, name);
+    process->image = image_claim(recording, pid, name, ts);
+    process->track = process->image->track;
+    process->memory = (struct memory_usage){recording->model, process->track};
+    process->last_look = ts;
     process->pidfd = -1;
     process->segment = segment;
     process->segment_size = segment_size;
@@ -25,23 +27,23 @@ struct process *process_create(struct recording *recording, int64_t pid, const c
     return process;
 }
 
-static struct thread *add_thread(struct process *process, int64_t tid)
+static struct thread *add_thread(struct process *process, struct task *task)
 {
     struct thread *thread = NEW(struct thread);
-    thread->tid = tid;
-    thread->name = xformat("Thread %" PRId64, tid);
+    thread->task = task;
     *vec_push(&process->threads) = thread;
-    map_put(&process->threads_by_tid, (uint64_t)tid, thread);
+    map_put(&process->threads_by_tid, (uint64_t)task->tid, thread);
     return thread;
 }
 
 struct thread *process_thread(struct process *process, int64_t tid)
 {
     struct thread *thread = map_get(&process->threads_by_tid, (uint64_t)tid);
-    return thread ? thread : add_thread(process, tid);
+    return thread ? thread : add_thread(process, image_task(process->image, tid));
 }
 
-/* The kernel reuses ids. A new thread shares the rows of an old one, unless spans are open there.
+/* The kernel reuses ids. A new thread shares the rows of an old one, but for those in which spans
+ * are open.
  */
 struct thread *process_begin_thread(struct process *process, int64_t tid)
 {
@@ -49,25 +51,8 @@ struct thread *process_begin_thread(struct process *process, int64_t tid)
     for (size_t ring = 0; ring < COUNT_OF(thread->channels); ring++)
         vec_each (channel, &thread->channels[ring])
             if (channel->nest && channel->nest->open.count)
-                return add_thread(process, tid);
+                return add_thread(process, thread->task);
     return thread;
-}
-
-void thread_set_name(struct process *process, struct thread *thread, const char *name, bool by_user)
-{
-    if (!*name || (thread->named_by_user && !by_user))
-        return;
-    thread->named_by_user = by_user;
-    replace_string(&thread->name, name);
-    model_rename(process->recording->model, thread->track, name);
-}
-
-uint32_t thread_track(struct process *process, struct thread *thread)
-{
-    if (!thread->track)
-        thread->track =
-            model_add_thread(process->recording->model, process->track, thread->tid, thread->name);
-    return thread->track;
 }
 
 static uint32_t add_channel_row(struct process *process, struct thread *thread,
@@ -77,8 +62,8 @@ static uint32_t add_channel_row(struct process *process, struct thread *thread,
     bool is_api = channel->kind == KIND_API;
     char *name = xformat("%s%s%s%s%s", source_title(wire_source_name(channel->scope.source)),
                          is_api ? " API" : "", *domain ? ": " : "", domain, remark);
-    uint32_t track = model_add_row(process->recording->model, thread_track(process, thread),
-                                   is_api ? "api" : "ranges", name, 0);
+    uint32_t track = model_add_row(process->recording->model, task_track(thread->task),
+                                   channel->kind == KIND_RANGE ? "ranges" : "api", name, 0);
     free(name);
     return track;
 }
@@ -129,7 +114,10 @@ static uint64_t drain_until(struct process *process, uint64_t horizon_ticks)
 
 uint64_t process_drain(struct process *process)
 {
-    return drain_until(process, timebase_ticks(&process->recording->timebase));
+    struct timebase *timebase = &process->recording->timebase;
+    uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
+    os_look_after(process, timebase_convert(timebase, ticks), false);
+    return bytes;
 }
 
 void process_end_capture(struct process *process)
@@ -143,8 +131,10 @@ void process_end_capture(struct process *process)
     process->capture_ended = true;
 }
 
-static size_t finish_thread(struct thread *thread, int64_t ts, unsigned flags)
+static size_t finish_thread(struct process *process, struct thread *thread, int64_t ts,
+                            unsigned flags)
 {
+    os_end_thread(process, thread, ts, 0, flags);
     size_t unfinished = 0;
     for (size_t ring = 0; ring < COUNT_OF(thread->channels); ring++) {
         vec_each (channel, &thread->channels[ring])
@@ -152,7 +142,6 @@ static size_t finish_thread(struct thread *thread, int64_t ts, unsigned flags)
                 unfinished += nest_close(channel->nest, ts, flags);
         vec_free(&thread->channels[ring]);
     }
-    free(thread->name);
     free(thread);
     return unfinished;
 }
@@ -167,7 +156,7 @@ void process_finish(struct process *process, bool still_running)
 
     size_t unfinished = process->started_ranges.count;
     vec_each (thread, &process->threads)
-        unfinished += finish_thread(*thread, ts, flags);
+        unfinished += finish_thread(process, *thread, ts, flags);
     map_each (slot, &process->started_ranges)
         span_stop(model, slot->value, ts, flags);
     if (unfinished)
@@ -176,6 +165,9 @@ void process_finish(struct process *process, bool still_running)
                                   .track = process->track, .timed = true, .ts = ts),
                        "ranges or calls were still open at the end, and are marked unfinished");
     devices_finish(process);
+    os_look_after(process, ts, true);
+    memory_usage_free(&process->memory);
+    image_release(process->image, ts, still_running);
 
     munmap(process->segment, process->segment_size);
     if (process->pidfd >= 0)
@@ -187,6 +179,5 @@ void process_finish(struct process *process, bool still_running)
     interner_free(&process->counter_names);
     vec_free(&process->counter_tracks);
     vec_free(&process->deferred);
-    free(process->name);
     free(process);
 }

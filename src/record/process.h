@@ -1,17 +1,10 @@
 /* A traced process as the recorder sees it: its segment, its rings and its rows. */
 #pragma once
 
+#include "model/memory.h"
 #include "model/nest.h"
-#include "record/labels.h"
-#include "record/timebase.h"
+#include "record/recording.h"
 #include "wire/segment.h"
-
-/* What all processes of a recording share. */
-struct recording {
-    struct model *model;
-    struct timebase timebase;
-    struct labels labels;
-};
 
 /* One thread's rows for one channel. Each is added when it is first needed. */
 struct channel {
@@ -22,18 +15,33 @@ struct channel {
     struct event_ref last_ended;
 };
 
+struct open_call {
+    enum wire_os_function function;
+    uint32_t stack;
+    int64_t ts;
+    uint64_t object, frame;
+    bool was_looked_at;
+};
+
+struct open_calls {
+    struct open_call *items;
+    size_t count, capacity;
+};
+
+/* The second of each pair is for its signal handlers' ring. */
 struct thread {
-    int64_t tid;
-    char *name;
-    bool named_by_user;
-    uint32_t track, overhead_track;
-    VEC(struct channel) channels[2]; /* the second for its signal handlers */
+    struct task *task;
+    uint32_t overhead_track;
+    VEC(struct channel) channels[2];
+    struct open_calls os_calls[2];
 };
 
 struct ring_reader {
     uint32_t offset, size; /* of its present bytes; 0 until the ring exists */
     uint64_t position, dropped;
+    uint64_t free_locks[WIRE_OS_LOCK_COUNT];
     struct thread *thread;
+    uint32_t stack; /* for the record that comes next */
     bool in_handler;
     bool abandoned; /* the program wrote over it */
 };
@@ -41,8 +49,8 @@ struct ring_reader {
 struct process {
     struct recording *recording;
     int64_t pid;
-    char *name;
-    uint32_t track, resource_track;
+    struct image *image;
+    uint32_t track, resource_track, brief_track;
     int pidfd; /* -1 if the process has to be polled */
 
     struct wire_segment *segment;
@@ -58,11 +66,17 @@ struct process {
     VEC(uint32_t) counter_tracks; /* by name */
     VEC(struct deferred *) deferred;
     struct devices *devices; /* NULL until it uses one */
+    struct memory_usage memory;
+    struct brief_calls {
+        uint64_t count, stored;
+        uint32_t track;
+    } brief_calls[WIRE_OS_FUNCTION_COUNT];
+    int64_t last_look; /* at its OS calls */
 };
 
 /* Takes over the mapping. */
 struct process *process_create(struct recording *recording, int64_t pid, const char *name,
-                               struct wire_segment *segment, size_t segment_size);
+                               int64_t ts, struct wire_segment *segment, size_t segment_size);
 /* Takes in all that the process has published. Gives how many bytes that was. */
 uint64_t process_drain(struct process *process);
 /* Lets the process run on untraced. */
@@ -72,9 +86,6 @@ void process_finish(struct process *process, bool still_running);
 
 struct thread *process_thread(struct process *process, int64_t tid);
 struct thread *process_begin_thread(struct process *process, int64_t tid);
-void thread_set_name(struct process *process, struct thread *thread, const char *name,
-                     bool by_user);
-uint32_t thread_track(struct process *process, struct thread *thread);
 struct nest *channel_nest(struct process *process, const struct ring_reader *ring,
                           struct channel *channel);
 uint32_t channel_detached_track(struct process *process, struct thread *thread,

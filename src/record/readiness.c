@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "record/cpu/perf_access.h"
 #include "record/launch.h"
 #include "record/timebase.h"
 
@@ -115,11 +116,29 @@ static void check_clock(void (*report)(const struct readiness *))
             "the CPU's counter is used where the kernel's clocksource is " CLOCK_COUNTER_SOURCE});
 }
 
+static void check_sampling(void (*report)(const struct readiness *))
+{
+    struct perf_access access = perf_access_try(false);
+    struct error cause;
+    if (access.failure) {
+        perf_access_explain(access.failure, false, &cause);
+        report(&(struct readiness){
+            "sampling", "limited",
+            "by timers, at the kernel's tick rate, and scheduling is estimated", cause.message});
+        return;
+    }
+    char *detail =
+        xformat("by perf, %s time in the kernel, %s hardware counters",
+                access.sees_kernel ? "with" : "without", access.counts_cycles ? "with" : "without");
+    report(&(struct readiness){"sampling", "ready", detail, NULL});
+    free(detail);
+}
+
 bool readiness_check(void (*report)(const struct readiness *finding))
 {
     struct error error;
     struct mailbox mailbox;
-    char *probe = launch_find_probe(&error);
+    char *probe = launch_find_probe(0, &error);
     if (!probe || !mailbox_open(&mailbox, &error)) {
         report(&(struct readiness){"recorder", "unavailable", error.message, NULL});
         free(probe);
@@ -127,6 +146,9 @@ bool readiness_check(void (*report)(const struct readiness *finding))
     }
     report(&(struct readiness){"recorder", "ready", probe, NULL});
     check_clock(report);
+    check_sampling(report);
+    report(
+        &(struct readiness){"osrt", "ready", "locks, sleeps and I/O through the C library", NULL});
     report(
         &(struct readiness){"nvtx", "ready", "NVTX 2 and 3, and tutti.h; needs no driver", NULL});
     check_opencl(mailbox_name_probe(&mailbox, probe), mailbox.path, report);

@@ -1,20 +1,19 @@
 #include "record/recorder.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
+#include "record/cpu/perf.h"
 #include "record/destination.h"
 #include "record/launch.h"
+#include "record/probe_settings.h"
 #include "record/process.h"
 #include "record/run_notes.h"
 
 enum {
     CHECKPOINT_MS = 500,
     CHECKPOINTS_PER_SNAPSHOT = 2,
-    LONGEST_NAP_MS = 32,
     BUSY_BYTES = 512 << 10, /* a pass that found this much is followed by the next at once */
     BRISK_BYTES = 32 << 10,
     LETTERS_PER_PASS = 256,
@@ -27,6 +26,7 @@ struct recorder {
     struct signals signals;
     struct launch launch;
     struct destination destination;
+    struct perf_access access;
     int epoll;
     struct map processes; /* by pid */
     pid_t program; /* 0 once it has ended */
@@ -53,9 +53,13 @@ static void watch(struct recorder *recorder, int fd, uint64_t pid)
 static void welcome(struct recorder *recorder, const struct letter *letter)
 {
     finish_process(recorder, letter->pid); /* the program that it replaced by exec */
-    struct process *process =
-        process_create(&recorder->recording, letter->pid, letter->message.text, letter->segment,
-                       letter->segment_size);
+    struct recording *recording = &recorder->recording;
+    int64_t ts = timebase_convert(&recording->timebase, letter->message.ticks);
+    /* Up to the fork or exec that made it, and no further: it may have been replaced since. */
+    if (recording->perf)
+        perf_advance(recording, ts);
+    struct process *process = process_create(recording, letter->pid, letter->message.text, ts,
+                                             letter->segment, letter->segment_size);
     map_put(&recorder->processes, (uint64_t)letter->pid, process);
     if (store_failure(recorder->recording.model->store))
         process_end_capture(process);
@@ -66,26 +70,48 @@ static void welcome(struct recorder *recorder, const struct letter *letter)
         finish_process(recorder, letter->pid);
 }
 
+static uint64_t drain_processes(struct recorder *recorder)
+{
+    uint64_t bytes = 0;
+    map_each (slot, &recorder->processes)
+        bytes += process_drain(slot->value);
+    return bytes;
+}
+
+static void read_letter(struct recorder *recorder, const struct letter *letter)
+{
+    struct model *model = recorder->recording.model;
+    const struct wire_message *message = &letter->message;
+    if (letter->segment)
+        welcome(recorder, letter);
+    else if (message->type == WIRE_UNHOOKABLE)
+        note_unhookable(model, message->text, message->detail);
+    else if (message->type != WIRE_DOORBELL)
+        model_diagnose(model, DIAGNOSTIC(LOSS, "record", "process_untraced", .count = 1),
+                       "%s (pid %d) could not share memory with the recorder: %s", message->text,
+                       (int)letter->pid,
+                       strerror(letter->failure ? letter->failure : message->detail));
+}
+
 /* False if more may be waiting. */
 static bool read_letters(struct recorder *recorder)
 {
-    struct model *model = recorder->recording.model;
-    struct letter letter;
-    for (int count = 0; count < LETTERS_PER_PASS; count++) {
-        if (!mailbox_receive(&recorder->mailbox, &letter))
-            return true;
-        const struct wire_message *message = &letter.message;
-        if (letter.segment)
-            welcome(recorder, &letter);
-        else if (message->type == WIRE_UNHOOKABLE)
-            note_unhookable(model, message->text, message->detail);
-        else if (message->type != WIRE_DOORBELL)
-            model_diagnose(model, DIAGNOSTIC(LOSS, "record", "process_untraced", .count = 1),
-                           "%s (pid %d) could not share memory with the recorder: %s",
-                           message->text, (int)letter.pid,
-                           strerror(letter.failure ? letter.failure : message->detail));
+    struct letter letters[LETTERS_PER_PASS];
+    size_t count = 0;
+    bool has_newcomer = false;
+    while (count < COUNT_OF(letters) && mailbox_receive(&recorder->mailbox, &letters[count]))
+        has_newcomer |= letters[count++].segment != NULL;
+    /* A thread's switches are judged by its calls, so those must be in before perf advances. */
+    if (has_newcomer && recorder->recording.perf)
+        drain_processes(recorder);
+    for (size_t i = 0; i < count; i++) {
+        read_letter(recorder, &letters[i]);
+        struct process *process =
+            letters[i].segment ? map_get(&recorder->processes, (uint64_t)letters[i].pid) : NULL;
+        if (process)
+            process_drain(process);
     }
-    return false;
+    return count < COUNT_OF(letters);
 }
 
 /* Where the kernel has no pidfd, or descriptors have run out. */
@@ -134,9 +160,7 @@ static void stop_recording(struct recorder *recorder, int failure)
 static uint64_t drain_all(struct recorder *recorder, int64_t now)
 {
     struct model *model = recorder->recording.model;
-    uint64_t bytes = 0;
-    map_each (slot, &recorder->processes)
-        bytes += process_drain(slot->value);
+    uint64_t bytes = drain_processes(recorder);
     if (now >= recorder->next_checkpoint) {
         if (recorder->checkpoints++ % CHECKPOINTS_PER_SNAPSHOT == 0)
             timebase_snapshot(&recorder->recording.timebase, model);
@@ -166,6 +190,7 @@ static bool record_until_done(struct recorder *recorder)
         if (asked_to_end && !recorder->program)
             recorder->deadline = 0;
         bool has_descendants = reap(recorder);
+        int64_t horizon = timebase_now(&recorder->recording.timebase);
         bool all_read = read_letters(recorder);
         poll_for_exits(recorder);
 
@@ -175,20 +200,18 @@ static bool record_until_done(struct recorder *recorder)
         if (!recorder->program && now >= recorder->deadline && (all_read || has_descendants))
             return false;
         uint64_t bytes = drain_all(recorder, now);
-        nap_ms = bytes >= BUSY_BYTES    ? 0
-                 : bytes >= BRISK_BYTES ? 1
-                                        : MIN(2 * nap_ms + 1, LONGEST_NAP_MS);
+        if (all_read)
+            recording_advance(&recorder->recording, horizon);
+        nap_ms = bytes >= BUSY_BYTES ? 0
+                 : bytes >= BRISK_BYTES
+                     ? 1
+                     : MIN(2 * nap_ms + 1, recording_longest_nap_ms(&recorder->recording));
     }
 }
 
 static void record(struct recorder *recorder)
 {
     struct model *model = recorder->recording.model;
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max; /* one for each running process */
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
     recorder->epoll = epoll_create1(EPOLL_CLOEXEC);
     watch(recorder, recorder->mailbox.fd, 0);
     watch(recorder, recorder->signals.fd, 0);
@@ -204,9 +227,29 @@ static void record(struct recorder *recorder)
     int64_t end = timebase_now(&recorder->recording.timebase);
     if (!all_ended)
         note_lingering(model, end);
-    timebase_snapshot(&recorder->recording.timebase, model);
-    model_set_meta(model, "duration", "%" PRId64, end);
-    catalog_set_end(&model->store->catalog, end);
+    recording_end(&recorder->recording, end);
+}
+
+/* A program runs without samples rather than not at all, unless the whole machine was asked for. */
+static bool watch_from_outside(struct recorder *recorder, struct model *model, struct error *error)
+{
+    const struct sampling_options *sampling = &recorder->options->sampling;
+    struct error cause;
+    if (sampling->scope == SAMPLE_NOTHING)
+        return true;
+    if (recorder->access.failure) {
+        perf_access_explain(recorder->access.failure, false, &cause);
+        note_timer_sampling(model, sampling->period, cause.message);
+        return true;
+    }
+    recorder->recording.perf =
+        perf_open(sampling, recorder->access, recorder->launch.pid, false, &cause);
+    if (!recorder->recording.perf && sampling->scope == SAMPLE_SYSTEM)
+        return fail(error, "cannot sample the whole system: %s", cause.message);
+    if (!recorder->recording.perf)
+        model_diagnose(model, DIAGNOSTIC(WARNING, "cpu", "no_sampling", .count = 1),
+                       "there are no samples: %s", cause.message);
+    return true;
 }
 
 /* Creates the report, and lets the held program run. */
@@ -228,11 +271,13 @@ static bool start(struct recorder *recorder, struct error *error)
         error_set(error, "cannot write %s: %s", recorder->destination.path,
                   strerror(store_failure(model->store)));
         launch_cancel(&recorder->launch);
+    } else if (!watch_from_outside(recorder, model, error)) {
+        launch_cancel(&recorder->launch);
     } else if (launch_release(&recorder->launch, error)) {
         struct error misplaced;
         if (!destination_commit(&recorder->destination, &misplaced))
             options->warn(misplaced.message);
-        recorder->recording.model = recorder->recording.labels.model = model;
+        recording_begin(&recorder->recording, model);
         return true;
     }
     model_free(model);
@@ -243,28 +288,41 @@ static bool start(struct recorder *recorder, struct error *error)
 static bool fork_program(struct recorder *recorder, const char *probe, struct error *error)
 {
     const struct record_options *options = recorder->options;
-    unsigned wire_options = options->sources * WIRE_FIRST_SOURCE_OPTION |
-                            (recorder->recording.timebase.uses_counter ? WIRE_USE_COUNTER : 0U) |
-                            (options->drop_when_full ? WIRE_DROP_WHEN_FULL : 0U);
-    char *session = xformat("%x:%s", wire_options | WIRE_RECORDED, recorder->mailbox.path);
-    struct wire_environment variables = wire_environment(session, probe, wire_options);
+    struct probe_settings settings = probe_settings_for(
+        options, &recorder->recording.timebase, recorder->access.failure, recorder->mailbox.path);
+    struct wire_environment variables = wire_environment(settings.text, probe, settings.options);
     /* Orphans then stay our descendants, so that we know when all have ended. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     bool forked =
         launch_fork(&recorder->launch, options->program, &variables, &recorder->signals, error);
-    free(session);
+    free(settings.text);
+    recording_raise_file_limit(); /* now, so that the program keeps its own */
     return forked;
+}
+
+static bool try_perf(struct recorder *recorder, struct error *error)
+{
+    enum sampling_scope scope = recorder->options->sampling.scope;
+    struct error cause;
+    if (scope != SAMPLE_NOTHING)
+        recorder->access = perf_access_try(scope == SAMPLE_SYSTEM);
+    if (!recorder->access.failure || scope != SAMPLE_SYSTEM)
+        return true;
+    perf_access_explain(recorder->access.failure, true, &cause);
+    return fail(error, "cannot sample the whole system: %s", cause.message);
 }
 
 bool record_program(const struct record_options *options, struct record_result *result,
                     struct error *error)
 {
     struct recorder *recorder = NEW(struct recorder);
-    recorder->options = options;
+    recorder->options = recorder->recording.options = options;
     char *probe = NULL;
     bool started = false;
     if (launch_find_program(&recorder->launch, options->program[0], error) &&
-        (probe = launch_find_probe(error)) && mailbox_open(&recorder->mailbox, error)) {
+        try_perf(recorder, error) && (probe = launch_find_probe(options->sources, error)) &&
+        mailbox_open(&recorder->mailbox, error)) {
+        recorder->recording.probe = probe;
         const char *probe_name = mailbox_name_probe(&recorder->mailbox, probe);
         signals_take_over(&recorder->signals, &recorder->mailbox);
         timebase_start(&recorder->recording.timebase);
@@ -281,8 +339,7 @@ bool record_program(const struct record_options *options, struct record_result *
             .write_failure = model_finish(recorder->recording.model, recorder->destination.path),
         };
     }
-    interner_free(&recorder->recording.labels.scopes);
-    timebase_free(&recorder->recording.timebase);
+    recording_free(&recorder->recording);
     free(probe);
     free(recorder);
     return started;

@@ -1,9 +1,22 @@
-/* Runs a program under the probe and writes its report. */
+/* Runs a program under the probe, or watches one that is running, and writes its report. */
 #pragma once
 
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "wire/records.h"
+
+enum sampling_scope { SAMPLE_TREE, SAMPLE_SYSTEM, SAMPLE_NOTHING };
+enum unwinding { UNWIND_BY_TABLES, UNWIND_BY_FRAME_POINTERS, UNWIND_NOTHING };
+
+struct sampling_options {
+    enum sampling_scope scope;
+    enum unwinding unwinding;
+    int64_t period; /* in nanoseconds of CPU time */
+    int64_t cycles; /* the period to use where cycles can be counted; 0 for none */
+};
+
+#define NO_STACKS INT64_MAX
 
 struct record_options {
     char *const *program; /* and its arguments */
@@ -14,6 +27,18 @@ struct record_options {
     int64_t linger; /* how long to wait for children that outlive the program */
     const char *environment; /* the variables to store: NULL, "all", or names between commas */
     void (*warn)(const char *message); /* for what cannot wait until the end */
+
+    struct sampling_options sampling;
+    int64_t os_threshold; /* shorter calls are only counted */
+    int64_t stack_thresholds[WIRE_STACK_OF_ALLOCATION]; /* for each kind of call */
+    size_t stack_depths[WIRE_STACK_USE_COUNT];
+    char **debug_folders; /* ends in a NULL */
+    int64_t host_memory_period; /* 0 for never */
+    bool tracks_gpu_memory;
+
+    pid_t pid; /* of a running process, in place of a program */
+    int64_t duration; /* of its recording; 0 for no limit */
+    void (*on_attached)(void);
 };
 
 struct record_result {
@@ -25,6 +50,9 @@ struct record_result {
 /* False only if the program was not started; then no file is left or changed. */
 bool record_program(const struct record_options *options, struct record_result *result,
                     struct error *error);
+
+bool record_running_process(const struct record_options *options, struct record_result *result,
+                            struct error *error);
 
 static inline int exit_status_of(int wait_status)
 {

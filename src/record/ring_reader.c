@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "record/host_records.h"
+#include "record/os_calls.h"
 
 /* How much is read before the writer is told of the room. */
 #define STRETCH_BYTES (256 * KIB)
@@ -162,7 +163,7 @@ static void count_drops(struct process *process, struct ring_reader *ring,
         model_diagnose(
             process->recording->model,
             DIAGNOSTIC(LOSS, "probe", "dropped", .count = (int64_t)(dropped - ring->dropped),
-                       .track = ring->thread ? thread_track(process, ring->thread) : process->track,
+                       .track = ring->thread ? task_track(ring->thread->task) : process->track,
                        .timed = true, .ts = timebase_now(&process->recording->timebase)),
             "events were dropped because a buffer was full");
     ring->dropped = dropped;
@@ -192,5 +193,6 @@ uint64_t ring_drain(struct process *process, struct ring_reader *ring, struct wi
         wake_writer(shared);
     }
     count_drops(process, ring, shared);
+    os_count_free_locks(process, ring, shared);
     return ring->position - first_position;
 }

@@ -49,7 +49,7 @@ void note_run(struct model *model, const struct record_options *options,
               const struct timebase *timebase, pid_t pid)
 {
     struct buffer text = {0};
-    for (char *const *word = options->program; *word; word++) {
+    for (char *const *word = options->program; word && *word; word++) {
         if (text.count)
             buffer_add_char(&text, ' ');
         text_add_shell_word(&text, *word);
@@ -79,6 +79,14 @@ void note_run(struct model *model, const struct record_options *options,
         !getenv(WIRE_SESSION_VARIABLE))
         model_diagnose(model, DIAGNOSTIC(WARNING, "nvtx", "other_tool_displaced", .count = 1),
                        "NVTX serves one tool, so the one in " WIRE_NVTX_VARIABLE " saw nothing");
+}
+
+void note_timer_sampling(struct model *model, int64_t period, const char *why)
+{
+    model_set_meta(model, "sampler", "timers");
+    model_set_meta(model, "sample_period", "%" PRId64 " ns", period);
+    model_diagnose(model, DIAGNOSTIC(NOTE, "cpu", "perf_denied", .count = 1),
+                   "samples come from timers, and scheduling is estimated, because %s", why);
 }
 
 void note_exit(struct model *model, int wait_status)

@@ -9,6 +9,7 @@
 
 void note_run(struct model *model, const struct record_options *options,
               const struct timebase *timebase, pid_t pid);
+void note_timer_sampling(struct model *model, int64_t period, const char *why);
 void note_exit(struct model *model, int wait_status);
 void note_unhookable(struct model *model, const char *path, enum hook_barrier barrier);
 /* Names each of the recorder's descendants that is still running. */

@@ -82,6 +82,15 @@ uint64_t timebase_find_piece(struct timebase *timebase, uint64_t ticks)
     return ticks;
 }
 
+double timebase_ticks_per_ns(const struct timebase *timebase)
+{
+    struct knot now;
+    do
+        now = read_clock(timebase, COUNTER_CLOCK);
+    while (now.ts < 50 * NS_PER_US);
+    return (double)(now.ticks - timebase->knots.items[0].ticks) / (double)now.ts;
+}
+
 int64_t timebase_offset_of(const struct timebase *timebase, clockid_t clock)
 {
     if (clock == CLOCK_MONOTONIC_RAW)

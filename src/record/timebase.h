@@ -55,6 +55,8 @@ static inline int64_t timebase_now(struct timebase *timebase)
     return timebase_convert(timebase, timebase_ticks(timebase));
 }
 
+/* Good to a percent or so. It waits until enough time has passed to tell. */
+double timebase_ticks_per_ns(const struct timebase *timebase);
 /* What to add to a reading of that clock, now, to get the report's time. */
 int64_t timebase_offset_of(const struct timebase *timebase, clockid_t clock);
 /* Stores where each of the host's clocks stands. */

@@ -80,6 +80,7 @@ static void add_stack(struct buffer *out, struct store *store, uint32_t stack)
         json_add_text(out, "module", store_string(store, frame.module));
         json_add_text(out, "file", store_string(store, frame.file));
         json_add_int(out, "line", frame.line);
+        json_add_cell(out, "address", cell_if_known(frame.function ? -1 : (int64_t)frame.address));
         json_close(out, '}');
         stack = frame.parent;
     }

@@ -99,7 +99,7 @@ static void add_run(struct buffer *out, struct store *store)
         json_add_text(out, "name", kind->name);
         json_add_text(out, "title", kind->title);
         json_add_text(out, "help", kind->help);
-        json_add_bool(out, "applies", input_has_kinds(&input, kind->kinds));
+        json_add_bool(out, "applies", report_kind_applies(kind, &input));
         json_close(out, '}');
     }
     json_close(out, ']');

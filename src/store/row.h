@@ -38,6 +38,8 @@ enum event_kind {
     KIND_OVERHEAD,
     KIND_MARK,
     KIND_RESOURCE,
+    KIND_CORE, /* a thread's stay on one CPU */
+    KIND_MEMORY, /* an allocation or a release */
     KIND_COUNT,
 };
 

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+/* From libiberty, whose header declares an xrealloc of its own. */
+char *rust_demangle(const char *mangled, int options);
+
 #define CACHE_BYTES (16 * MIB)
 
 static bool load(struct demangler *demangler)
@@ -31,8 +34,15 @@ const char *demangle(struct demangler *demangler, const char *name)
     return demangler->results.items[index] ? demangler->results.items[index] : name;
 }
 
+const char *demangle_rust(struct demangler *demangler, const char *name)
+{
+    free(demangler->rust_result);
+    return demangler->rust_result = rust_demangle(name, 0);
+}
+
 void demangler_free(struct demangler *demangler)
 {
+    free(demangler->rust_result);
     vec_each (result, &demangler->results)
         free(*result);
     vec_free(&demangler->results);

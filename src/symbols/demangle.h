@@ -1,4 +1,5 @@
-/* C++ names, through the demangler of the machine's libstdc++, which is loaded on first use. */
+/* C++ names, through the demangler of the machine's libstdc++, which is loaded on first use; and
+ * Rust names, through libiberty's. */
 #pragma once
 
 #include "base/interner.h"
@@ -10,6 +11,7 @@ struct demangler {
     struct interner seen;
     VEC(char *) results; /* by name seen; NULL if it is not a mangled name after all */
     size_t result_bytes;
+    char *rust_result;
 };
 
 static inline bool is_mangled(const char *name)
@@ -19,4 +21,6 @@ static inline bool is_mangled(const char *name)
 
 /* The readable name, which lasts until the next call; or `name` itself if there is none. */
 const char *demangle(struct demangler *demangler, const char *name);
+/* Likewise, but NULL if it is no Rust name. */
+const char *demangle_rust(struct demangler *demangler, const char *name);
 void demangler_free(struct demangler *demangler);

@@ -8,7 +8,8 @@
 #include "base/macros.h"
 #include "wire/records.h"
 
-#define WIRE_SESSION_VARIABLE "TUTTI_SESSION" /* the options in hexadecimal, ':', the socket */
+/* The wire_numbers in hexadecimal and between commas, ':', and the socket. Missing ones are 0. */
+#define WIRE_SESSION_VARIABLE "TUTTI_SESSION"
 #define WIRE_PROBE_VARIABLE "TUTTI_PROBE"
 #define WIRE_NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
@@ -16,7 +17,17 @@ enum wire_option {
     WIRE_RECORDED = 1, /* always set, so that no options means no recording */
     WIRE_USE_COUNTER = 2,
     WIRE_DROP_WHEN_FULL = 4,
+    WIRE_FOLLOW_THREADS = 8,
+    WIRE_TRACK_GPU_MEMORY = 0x10,
     WIRE_FIRST_SOURCE_OPTION = 0x100,
+};
+
+enum wire_number {
+    WIRE_OPTIONS,
+    WIRE_SAMPLE_PERIOD, /* in nanoseconds; 0 unless the probe is to sample by itself */
+    WIRE_QUICKEST_WAKEUP, /* the ticks that a call must take to have slept, or woken another */
+    WIRE_FIRST_THRESHOLD, /* by wire_stack_use: the ticks from which a call gets its stack, or 0 */
+    WIRE_NUMBER_COUNT = WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_ALLOCATION,
 };
 
 #define WIRE_TRACES(source) ((unsigned)WIRE_FIRST_SOURCE_OPTION << (source))

@@ -11,14 +11,15 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1024,
+    WIRE_CHANNEL_LIMIT = 1026,
+    WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
 
 enum wire_type {
     WIRE_PAD = 1, /* the rest of the ring is unused */
     WIRE_JUMP, /* `ticks` is the next ring's offset << 32 | its size */
-    WIRE_THREAD_BEGIN, /* name; wire_value: its tid. A ring passes from thread to thread */
-    WIRE_THREAD_END, /* name */
+    WIRE_THREAD_BEGIN, /* name; wire_thread. A ring passes from thread to thread */
+    WIRE_THREAD_END, /* name; wire_thread */
     WIRE_CHANNEL, /* name: the domain; wire_value: the source */
     WIRE_BEGIN, /* name, arguments */
     WIRE_END, /* arguments */
@@ -42,6 +43,12 @@ enum wire_type {
     WIRE_SYNC, /* wire_value: a stream, or 0; arguments: the events waited for */
     WIRE_HOST_EVENT, /* wire_value: the handle of a new event that the host will signal */
     WIRE_SIGNAL, /* wire_value: that event */
+    WIRE_ALLOCATION, /* name: the call's; wire_allocation. Its stack comes just before */
+
+    WIRE_STACK, /* wire_stack, and then the stack's bytes in place of arguments */
+    WIRE_OS_CALL, /* wire_os_call. In these three, `channel` is a wire_os_function */
+    WIRE_OS_RETURN, /* wire_os_call. Its stack, if it has one, comes just before */
+    WIRE_OS_RELEASE, /* wire_os_call, with only the object */
     WIRE_TYPE_END,
 };
 
@@ -49,6 +56,7 @@ enum wire_flag {
     WIRE_CLIPPED = 1, /* BEGIN: it began during a pause */
     WIRE_IN_HANDLER = 2, /* THREAD_BEGIN: the thread's second ring */
     WIRE_HAS_CALL = 4, /* caused by the span that last ended on the channel */
+    WIRE_IN_CALL = 8, /* caused by the channel's open span, if there is one */
 };
 
 struct wire_head {
@@ -59,13 +67,21 @@ struct wire_head {
     uint8_t type, flags;
 };
 
-enum wire_source { WIRE_SOURCE_NVTX, WIRE_SOURCE_OPENCL, WIRE_SOURCE_COUNT };
+enum wire_source {
+    WIRE_SOURCE_NVTX,
+    WIRE_SOURCE_OPENCL,
+    WIRE_SOURCE_OSRT,
+    WIRE_SOURCE_BLAS,
+    WIRE_SOURCE_DNN,
+    WIRE_SOURCE_COUNT,
+};
 
 /* clang-format off */
 #define WIRE_KEYS(X) \
     X(color) X(waits_for) X(category) X(category_name) X(payload) X(result) X(correlation) \
     X(bytes) X(access) X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) \
-    X(grid_x) X(grid_y) X(grid_z)
+    X(grid_x) X(grid_y) X(grid_z) X(m) X(n) X(k) X(implementation) X(src_shape) X(weights_shape) \
+    X(dst_shape) X(fd) X(error) X(cpu) X(pid) X(tid)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
@@ -83,6 +99,33 @@ struct wire_value {
     uint64_t value, unused;
 };
 
+struct wire_thread {
+    uint64_t tid, handle; /* its pthread_t */
+};
+
+enum wire_stack_use {
+    WIRE_STACK_OF_OS_CALL,
+    WIRE_STACK_OF_DEVICE_CALL,
+    WIRE_STACK_OF_LIBRARY_CALL,
+    WIRE_STACK_OF_ALLOCATION,
+    WIRE_STACK_OF_SAMPLE, /* its `pc` was interrupted; the others' is a return address */
+    WIRE_STACK_USE_COUNT,
+};
+
+struct wire_stack {
+    uint64_t pc, sp, fp;
+    uint64_t other; /* of a sample: rbx, or the link register */
+    uint64_t weight; /* of a sample, in nanoseconds */
+    uint64_t use;
+};
+
+struct wire_os_call {
+    uint64_t object; /* its first argument */
+    uint64_t frame; /* where the hook saved a frame pointer and a return address */
+    int64_t outcome; /* a negative errno, or the result; for a barrier, 1 in the last to come */
+    uint64_t pipe; /* the inode of one that it read or wrote, if it took long enough to matter */
+};
+
 enum wire_problem {
     WIRE_UNBALANCED_POP,
     WIRE_UNBALANCED_END,
@@ -91,6 +134,7 @@ enum wire_problem {
     WIRE_TOO_MANY_DOMAINS,
     WIRE_STRUCTURED_PAYLOAD,
     WIRE_UNTRACED_FUNCTION,
+    WIRE_NO_TIMER,
     WIRE_PROBLEM_COUNT,
 };
 
@@ -126,6 +170,13 @@ enum wire_memory {
 /* Memory that the host can address begins to exist, or with size 0 ceases to. */
 struct wire_region {
     uint64_t address, size, memory, unused;
+};
+
+enum wire_memory_change { WIRE_ALLOCATED, WIRE_RELEASED, WIRE_REFUSED };
+
+/* A release has only its handle. */
+struct wire_allocation {
+    uint64_t handle, size, change, memory;
 };
 
 /* The device's clock showed `device_ns` between `ticks_before` and the record's ticks. */
@@ -166,6 +217,10 @@ _Static_assert(sizeof(struct wire_head) == WIRE_UNIT, "shared layout");
 _Static_assert(offsetof(struct wire_head, type) == 14, "shared layout");
 _Static_assert(sizeof(struct wire_arg) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_value) == WIRE_UNIT, "shared layout");
+_Static_assert(sizeof(struct wire_thread) == WIRE_UNIT, "shared layout");
+_Static_assert(sizeof(struct wire_stack) == 48, "shared layout");
+_Static_assert(sizeof(struct wire_os_call) == 32, "shared layout");
+_Static_assert(sizeof(struct wire_allocation) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_object) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_stream) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_region) == 32, "shared layout");

@@ -11,8 +11,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wire/os_calls.h"
+
 /* Changes with any layout here or in records.h: a probe and a recorder must be of one build. */
-#define WIRE_MAGIC UINT32_C(0x54575201)
+#define WIRE_MAGIC UINT32_C(0x54575202)
 
 enum {
     WIRE_RING_LIMIT = 16384,
@@ -49,6 +51,7 @@ struct wire_ring {
     alignas(64) _Atomic uint64_t published;
     _Atomic uint64_t dropped;
     _Atomic uint32_t first_offset; /* of its first ring in the segment; 0 until that exists */
+    uint64_t free_locks[WIRE_OS_LOCK_COUNT]; /* how often it took one without waiting */
     /* Written by the recorder, but for the futex. */
     alignas(64) _Atomic uint64_t consumed;
     _Atomic uint32_t writer_waits; /* a futex: set by the thread, cleared by the recorder */

@@ -36,7 +36,7 @@ function takeVarint(input) {
 // The contents of each length-delimited field with that number.
 function fields(bytes, wanted) {
   const found = [];
-  for (const input = { bytes, at: 0 }; input.at < bytes.length; ) {
+  for (const input = { bytes, at: 0 }; input.at < bytes.length;) {
     const tag = Number(takeVarint(input));
     const value = Number(takeVarint(input));
     if (tag % 8 !== 2) continue;
@@ -109,7 +109,10 @@ startEngine().then((call) => {
   const bytes = fs.readFileSync(trace);
   const STEP = 1 << 24;
   for (let at = 0; at < bytes.length; at += STEP)
-    failOn(call(METHOD.append, sized(RPC.append, bytes.subarray(at, at + STEP)), RPC.appendResult), 2);
+    failOn(
+      call(METHOD.append, sized(RPC.append, bytes.subarray(at, at + STEP)), RPC.appendResult),
+      2,
+    );
   call(METHOD.finalize, Buffer.alloc(0));
   console.log(JSON.stringify(queries.map((sql) => query(call, sql))));
 });

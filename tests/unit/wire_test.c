@@ -29,7 +29,10 @@ static struct rig *start_rig(unsigned options)
     REQUIRE(mailbox_open(&rig->mailbox, &error));
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
     timebase_start(&rig->recording.timebase);
-    rig->recording.model = rig->recording.labels.model = scratch_model(&rig->report);
+    static const struct record_options nothing_else = {.sampling.scope = SAMPLE_NOTHING,
+                                                       .stack_depths = {9, 9, 9, 9, 9}};
+    rig->recording.options = &nothing_else;
+    recording_begin(&rig->recording, scratch_model(&rig->report));
     options |= WIRE_RECORDED | WIRE_TRACES(WIRE_SOURCE_NVTX) |
                (rig->recording.timebase.uses_counter ? WIRE_USE_COUNTER : 0U);
 
@@ -48,7 +51,7 @@ static struct rig *start_rig(unsigned options)
     struct letter hello;
     poll(&(struct pollfd){.fd = rig->mailbox.fd, .events = POLLIN}, 1, 10000);
     REQUIRE(mailbox_receive(&rig->mailbox, &hello) && hello.segment && hello.pid == rig->pid);
-    rig->process = process_create(&rig->recording, hello.pid, hello.message.text, hello.segment,
+    rig->process = process_create(&rig->recording, hello.pid, hello.message.text, 0, hello.segment,
                                   hello.segment_size);
     return rig;
 }
@@ -66,10 +69,10 @@ static struct store *finish_rig(struct rig *rig)
     close(rig->puppet);
     assert_true(waitpid(rig->pid, &status, 0) == rig->pid && status == 0);
     process_finish(rig->process, false);
+    recording_end(&rig->recording, timebase_now(&rig->recording.timebase));
     struct store *store = finish_and_open(rig->recording.model, rig->report);
     mailbox_close(&rig->mailbox);
-    timebase_free(&rig->recording.timebase);
-    interner_free(&rig->recording.labels.scopes);
+    recording_free(&rig->recording);
     free(rig);
     return store;
 }

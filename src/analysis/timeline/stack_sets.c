@@ -5,7 +5,7 @@
 /* Thread states and CPU slices cut across calls, and device work is no call. */
 #define NESTING_KINDS \
     ~(DEVICE_KINDS | KIND_BIT(KIND_VIDEO) | KIND_BIT(KIND_THREAD_STATE) | KIND_BIT(KIND_CPU) | \
-      KIND_BIT(KIND_RESOURCE))
+      KIND_BIT(KIND_RESOURCE) | KIND_BIT(KIND_CORE))
 
 static void add_sample_title(struct buffer *out, struct label label)
 {
@@ -33,6 +33,19 @@ static void find_sample_sets(struct stack_sets *sets, struct store *store,
     }
     cursor_close(&cursor);
     vec_free(&title);
+}
+
+static void find_allocation_sets(struct stack_sets *sets, const char *pool)
+{
+    static const char *const fates[] = {"all allocations", "live at the peak", "never freed"};
+    for (enum allocation_fate fate = 0; fate < COUNT_OF(fates); fate++) {
+        char *title = xformat("%s: %s", pool, fates[fate]);
+        if (interner_find(&sets->text, title, strlen(title)) == INTERNER_ABSENT)
+            *vec_push(&sets->all) =
+                (struct stack_set){STACKS_OF_ALLOCATIONS, interner_keep(&sets->text, title), "B",
+                                   .pool = pool, .fate = fate};
+        free(title);
+    }
 }
 
 /* The summary tree does not say which rows have stacks, so this looks at the first of them. */
@@ -79,6 +92,9 @@ void stack_sets_find(struct stack_sets *sets, struct store *store)
             *vec_push(&sets->all) = nested[i];
     if (events_have_stacks)
         *vec_push(&sets->all) = (struct stack_set){STACKS_OF_EVENTS, "Calls with their stacks"};
+    series_each (series, store_all_series(store))
+        if (series_has_allocations(series))
+            find_allocation_sets(sets, catalog_track(&store->catalog, series->track)->name);
 }
 
 void stack_sets_free(struct stack_sets *sets)
@@ -177,6 +193,17 @@ static void add_stacked_rows(struct adding *adding, const struct series *series)
     cursor_close(&cursor);
 }
 
+static void add_allocation(void *context, enum allocation_fate fate,
+                           const struct allocation *allocation)
+{
+    struct adding *adding = context;
+    if (fate != adding->set->fate)
+        return;
+    uint32_t node = node_of_call(adding, node_of_stack(adding, allocation->stack),
+                                 &(struct row){.label = allocation->label});
+    adding->tree->nodes.items[node].self += allocation->bytes;
+}
+
 /* A span's caller is the latest span before it that contains it. */
 static void add_nested_spans(struct adding *adding, struct merge *spans)
 {
@@ -230,11 +257,17 @@ void stack_set_add_up(const struct stack_set *set, const struct outline *outline
 {
     struct adding adding = {set, outline->store, window, tree};
     struct sources nesting = {0};
-    enum shape shape = set->origin == STACKS_OF_SAMPLES ? SHAPE_SAMPLE : SHAPE_SPAN;
+    enum shape shape = set->origin == STACKS_OF_SAMPLES ? SHAPE_SAMPLE
+                       : set->pool                      ? SHAPE_INSTANT
+                                                        : SHAPE_SPAN;
     series_each (series, store_all_series(outline->store)) {
         if (series->shape != shape || !outline_row_holds(outline, row, series->track))
             continue;
-        if (set->origin != STACKS_BY_NESTING)
+        if (set->pool) {
+            if (series_has_allocations(series) &&
+                !strcmp(outline_track(outline, series->track)->name, set->pool))
+                allocations_visit(outline->store, series, window, add_allocation, &adding);
+        } else if (set->origin != STACKS_BY_NESTING)
             add_stacked_rows(&adding, series);
         else if (nests(outline->store, series, set->kinds))
             *vec_push(&nesting) = (struct source){series};

@@ -133,23 +133,3 @@ void run_old_wait(struct call *call)
     struct wait_list waits = {ARGUMENT(call, 1, cl_uint), ARGUMENT(call, 2, const cl_event *)};
     run_old_command(call, "barrier", WIRE_BARRIER, waits, NULL);
 }
-
-void run_create_memory(struct call *call)
-{
-    call_traced(call);
-    if (call->result)
-        event_write_value(WIRE_MEMORY_CREATED, CHANNEL_OPENCL, 0, call->result);
-}
-
-void run_svm_alloc(struct call *call)
-{
-    call_traced(call);
-    if (call->result)
-        write_region(call->result, call->arguments[2], WIRE_MEMORY_MANAGED);
-}
-
-void run_svm_free(struct call *call)
-{
-    write_region(call->arguments[1], 0, WIRE_MEMORY_MANAGED);
-    call_traced(call);
-}

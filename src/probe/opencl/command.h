@@ -23,10 +23,6 @@ void run_old_marker(struct call *call);
 void run_old_barrier(struct call *call);
 void run_old_wait(struct call *call);
 
-void run_create_memory(struct call *call);
-void run_svm_alloc(struct call *call);
-void run_svm_free(struct call *call);
-
 void write_region(word address, size_t size, enum wire_memory memory);
 void read_kernel_name(cl_kernel kernel, char *name, size_t capacity);
 

@@ -118,7 +118,7 @@
     X(clGetPipeInfo, 5, STATUS, ) \
     X(clSVMAlloc, 4, PLAIN, .run = run_svm_alloc) \
     X(clSVMFree, 2, PLAIN, .run = run_svm_free) \
-    X(clEnqueueSVMFree, 8, STATUS, COMMAND(other)) \
+    X(clEnqueueSVMFree, 8, STATUS, .run = run_enqueue_svm_free, .describe = describe_other) \
     X(clEnqueueSVMMemcpy, 8, STATUS, BLOCKING_COMMAND(svm_copy, 1)) \
     X(clEnqueueSVMMemFill, 8, STATUS, COMMAND(svm_fill)) \
     X(clEnqueueSVMMap, 8, STATUS, BLOCKING_COMMAND(svm_map, 1)) \

@@ -2,8 +2,10 @@
 
 #include "probe/opencl/command.h"
 #include "probe/opencl/functions.h"
+#include "probe/opencl/memory.h"
 #include "probe/opencl/queue.h"
 #include "probe/opencl/sync.h"
+#include "probe/stack.h"
 
 /* From cl_layer.h, which older distributions lack. */
 enum { LAYER_API_VERSION = 0x4240, LAYER_NAME = 0x4241, LAYER_API_VERSION_100 = 100 };
@@ -35,7 +37,9 @@ void call_traced(struct call *call)
 {
     event_begin_plain(CHANNEL_OPENCL,
                       (struct text){call->function->name, call->function->name_length});
+    uint64_t began = stack_before_call(WIRE_STACK_OF_DEVICE_CALL);
     call_forward(call);
+    stack_after_call(WIRE_STACK_OF_DEVICE_CALL, CHANNEL_OPENCL, began);
     struct probe_arg arg = {WIRE_KEY_correlation, WIRE_INT, call->correlation, NULL};
     if (call->status != CL_SUCCESS)
         arg = (struct probe_arg){WIRE_KEY_result, WIRE_INT, (uint64_t)(int64_t)call->status, NULL};

@@ -107,6 +107,8 @@ export interface StackFrame {
   module: string | null;
   file: string | null;
   line: number;
+  /** Within its module, where the function has no name. */
+  address: Cell;
 }
 
 export type Cell = string | number | null;

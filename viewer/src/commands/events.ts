@@ -1,5 +1,5 @@
 // Commands for events. Most act on the one that was selected last.
-import type { EventDetails } from "../api/types";
+import type { EventDetails, Row } from "../api/types";
 import { copy } from "../shell/clipboard";
 import type { DependencyMode } from "../state/dependencies";
 import { tell } from "../state/notice";
@@ -59,7 +59,23 @@ function shower(title: string, key: string, mode: DependencyMode): Command {
   return { title, keys: [key], action, isChecked };
 }
 
+/** The thread that ran in a stretch of a CPU's row. After an exec, two rows have its id. */
+function threadOf({ rows }: Report, event: EventDetails | undefined): Row | undefined {
+  if (event?.kind !== "cpu") return undefined;
+  const tid = event.args.find(([name]) => name === "tid")?.[1];
+  const threads = rows.all.rows.filter((row) => row.kind === "thread" && row.tid === tid);
+  return threads.find(({ name }) => name === event.name) ?? threads[0];
+}
+
 export const events = {
+  goToThread: {
+    title: "Go to thread row",
+    keys: ["G"],
+    action: (report) => {
+      const thread = threadOf(report, report.picks.last.value);
+      return thread && (() => report.rows.goTo(thread.id));
+    },
+  },
   previous: stepper("Previous event of the row", "ArrowLeft", ({ picks }) =>
     picks.stepAlong("before", false),
   ),

@@ -38,6 +38,7 @@ function open(report: Report, at: Point, groups: (readonly Command[])[]): void {
 export const EVENT_COMMANDS = [
   events.goToHost,
   events.goToDevice,
+  events.goToThread,
   events.curves,
   events.focus,
   events.ncu,

@@ -26,13 +26,16 @@ export function Heading({ look }: { look: Look }): JSX.Element {
   return (
     <h3>
       <span class="swatch" style={{ background: paintOf(look, isDark.value).strongFill }} />
-      <span>{look.name || "Sample"}</span>
+      <span>
+        {("shape" in look && look.shape === "sample") || !look.name ? "Sample" : look.name}
+      </span>
     </h3>
   );
 }
 
 function formatArgument(name: string, value: Cell): string {
   const isSize = name === "bytes" && typeof value === "number" && value >= 1000;
+  if (name === "address" && typeof value === "number") return `0x${value.toString(16)}`;
   return isSize ? `${value} (${formatBytes(value)})` : String(value ?? "");
 }
 
@@ -47,7 +50,8 @@ export function factsOf(report: Report, event: EventDetails): Fact[] {
         : "";
     facts.push(["Duration", formatDuration(event.dur) + caveat]);
   }
-  if (event.value !== undefined)
+  if (event.shape === "sample") facts.push(["Weight", formatValue(event.value, event.fullName)]);
+  else if (event.value !== undefined)
     facts.push(["Value", formatValue(event.value, report.rows.all.get(event.row)?.unit)]);
   facts.push([event.shape === "span" ? "Start" : "Time", formatTime(event.ts)]);
   if (typeof bytes === "number" && event.dur && event.kind.startsWith("mem"))
@@ -67,8 +71,10 @@ export function Stack({
   frames: readonly StackFrame[];
   most: number;
 }): JSX.Element {
-  const placeOf = ({ file, line, module }: StackFrame): string =>
-    ((file ?? module ?? "").split("/").at(-1) ?? "") + (file && line ? `:${line}` : "");
+  const placeOf = ({ file, line, module, address }: StackFrame): string => {
+    const offset = typeof address === "number" && !file ? `+0x${address.toString(16)}` : "";
+    return ((file ?? module ?? "").split("/").at(-1) ?? "") + (file && line ? `:${line}` : offset);
+  };
   return (
     <ol class="stack" aria-label="Stack">
       {frames.slice(0, most).map((frame) => (

@@ -59,7 +59,11 @@ function addBands(line: Line, tree: RowTree, showsAllLanes: boolean): void {
   let lane = 0;
   for (const strip of row.strips) {
     if (strip.type === "counter") {
-      bands.push({ ...place(COUNTER_HEIGHT), type: "counters", counters: [{ row, strip }] });
+      bands.push({
+        ...place(tree.get(row.parent)?.kind === "thread" ? LANE_HEIGHT : COUNTER_HEIGHT),
+        type: "counters",
+        counters: [{ row, strip }],
+      });
     } else if (strip.type === "marks") {
       const height = row.strips.length > 1 ? MARKS_HEIGHT : LANE_HEIGHT;
       bands.push({ ...place(height), type: "marks", strip: strip.id });

@@ -26,6 +26,8 @@ export type Panel = (typeof PANELS)[number];
 export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up", "Flat"] as const;
 export type FunctionView = (typeof FUNCTION_VIEWS)[number];
 
+const FIRST_TABLES = ["gpu_sum", "nvtx_sum", "cpu_sum"];
+
 /** Beyond this a summary takes seconds, so it waits to be asked for. */
 const EVENTS_SCANNED_UNASKED = 20e6;
 
@@ -68,7 +70,7 @@ export class Report {
     this.rows = new Rows(outline.rows, this.dependencies);
 
     const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
-    this.statsTable.value = tables.includes("gpu_sum") ? "gpu_sum" : (tables[0] ?? "");
+    this.statsTable.value = FIRST_TABLES.find((name) => tables.includes(name)) ?? tables[0] ?? "";
     if (!outline.events) this.panel.value = "Diagnostics";
     else if (outline.rows.every(({ kind, strips }) => kind === "samples" || !strips.length))
       this.panel.value = "Functions";

@@ -158,6 +158,19 @@ export class Rows {
     );
   }
 
+  /** Opens the row and those above it, and scrolls to it. */
+  goTo(id: number): void {
+    if (this.only.value?.has(id) === false) this.nameFilter.value = "";
+    this.setOpen(
+      this.tree.value.lineage(id).map((row) => row.id),
+      true,
+    );
+    const line = this.layout.value.nearestLine(id);
+    if (!line) return;
+    this.wantedScroll.value = line.top - this.stickyHeight.value;
+    this.currentKey.value = line.key;
+  }
+
   /** Opens what it takes to see these events: device work on its stream, others on their row. */
   uncover(marks: readonly Mark[]): void {
     batch(() => {

@@ -5,11 +5,12 @@ import { openRowMenu } from "../commands/menus";
 import { formatCount, formatDuration, formatPercent, formatValue } from "../format";
 import { Icon } from "../shell/Icon";
 import type { Line } from "../state/lines";
+import { isDark } from "../state/preferences";
 import { clamp } from "../state/range";
 import type { Report } from "../state/report";
 import { toggled } from "../state/rows";
 import { detailOf } from "../state/rowTree";
-import { cssOf, rgbOf } from "./colors";
+import { cssOf, paintOf, rgbOf } from "./colors";
 import { isHeading } from "./lines";
 
 const INDENT = 12;
@@ -53,14 +54,15 @@ function Subtitle({ report, line, stats }: Props): JSX.Element | null {
 function Name({ report, line }: Props): JSX.Element {
   const { row } = line;
   if (line.role === "more") return <span class="name muted">{formatCount(line.hidden)} more…</span>;
+  const core =
+    row.kind === "cpu" && paintOf({ ...row, kind: "core", hash: 0, color: 0 }, isDark.value);
+  const swatch = core ? core.strongFill : row.color !== undefined && cssOf(rgbOf(row.color));
   const parent = report.rows.all.get(row.parent);
   const detail = line.role === "pinned" && parent ? detailOf(row) || parent.name : detailOf(row);
   return (
     <>
       {typeof row.share === "number" && <span class="share">{formatPercent(row.share)} </span>}
-      {row.color !== undefined && (
-        <span class="swatch" style={{ background: cssOf(rgbOf(row.color)) }} />
-      )}
+      {swatch && <span class="swatch" style={{ background: swatch }} />}
       <span class="name">{row.name}</span>
       {detail && <span class="detail"> {detail}</span>}
     </>

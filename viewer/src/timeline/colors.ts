@@ -15,7 +15,12 @@ type Family = readonly [firstHue: number, hues: number, chroma: number, faintnes
 
 const ANY_HUE: Family = [0, 360, 0.06];
 const GREY: Family = [260, 0, 0.012, 0.1];
-const GREEN: Family = [150, 0, 0.11];
+const STATES = new Map<string, Family>([
+  ["Running", [150, 0, 0.11]],
+  ["Possibly running", [150, 0, 0.06, 0.05]],
+  ["Unscheduled", [75, 0, 0.12]],
+  ["In an OS call", [250, 0, 0.035, 0.07]],
+]);
 const FAMILIES = new Map<string, Family>([
   ["kernel", [205, 85, 0.095]],
   ["collective", [335, 25, 0.1]],
@@ -87,9 +92,11 @@ export function paintOf(look: Look, isDark: boolean): Paint {
   let paint = known.get(look);
   if (paint) return paint;
   if (look.color) paint = chosenPaint(look.color);
-  else if (look.kind !== "thread_state")
-    paint = familyPaint(FAMILIES.get(look.kind) ?? ANY_HUE, look.hash, isDark);
-  else paint = familyPaint(look.name === "Running" ? GREEN : GREY, 32, isDark);
+  else if (look.kind === "thread_state")
+    paint = familyPaint(STATES.get(look.name) ?? GREY, 32, isDark);
+  else if (look.kind === "core")
+    paint = familyPaint(ANY_HUE, 11 * Number(look.name.replace(/\D/g, "")), isDark);
+  else paint = familyPaint(FAMILIES.get(look.kind) ?? ANY_HUE, look.hash, isDark);
   known.set(look, paint);
   return paint;
 }

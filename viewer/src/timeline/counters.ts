@@ -85,6 +85,7 @@ function paintLegend(surface: Surface, band: CounterBand, x: number, y: number):
 function extentOf({ counters }: CounterBand, isStacked: boolean): [number, number] {
   const highs = counters.map(({ strip }) => Math.max(strip.high ?? 0, 0));
   const lows = counters.map(({ strip }) => Math.min(strip.low ?? 0, 0));
+  if (!isStacked && counters.every(({ row }) => row.unit === "%")) highs.push(100);
   const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);
   return isStacked ? [sum(lows), sum(highs)] : [Math.min(...lows), Math.max(...highs)];
 }

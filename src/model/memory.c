@@ -1,0 +1,71 @@
+#include "model/memory.h"
+
+static const uint32_t REFUSAL_COLOR = 0xffde3b40;
+
+struct live_block {
+    enum memory_pool pool;
+    uint64_t size;
+};
+
+static void add_instant(struct memory_usage *usage, const struct memory_change *change,
+                        struct live_block block, const char *what, int64_t growth)
+{
+    static const char *const names[POOL_COUNT] = {"Device memory", "Pinned memory"};
+    struct model *model = usage->model;
+    uint32_t *track = &usage->tracks[block.pool];
+    if (!*track) {
+        struct track row = model_child_of(model, usage->process, "memory_usage", names[block.pool]);
+        row.unit = "B";
+        *track = model_put_track(model, row);
+    }
+    bool is_refusal = strcmp(what, MEMORY_REFUSED) == 0;
+    struct arg args[] = {
+        model_text_arg(model, "change", what),
+        {model_string(model, "bytes"), block.size > INT64_MAX ? ARG_UINT : ARG_INT,
+         (int64_t)block.size},
+        model_int_arg(model, "address", (int64_t)change->address),
+    };
+    struct label label = {change->name, change->source, .color = is_refusal ? REFUSAL_COLOR : 0};
+    struct event event = {*track,
+                          model_label(model, label),
+                          change->stack,
+                          KIND_MEMORY,
+                          .ts = change->ts,
+                          .args = args,
+                          .arg_count = COUNT_OF(args) - is_refusal};
+    uint64_t id = model_instant(model, &event).id;
+    if (change->call.id)
+        model_link(model, LINK_PARENT, change->call.id, change->call.ts, id, change->ts);
+    usage->bytes[block.pool] = wrapping_add(usage->bytes[block.pool], growth);
+    model_counter(model, *track, change->ts, (double)usage->bytes[block.pool]);
+}
+
+void memory_allocate(struct memory_usage *usage, const struct memory_change *change,
+                     enum memory_pool pool, uint64_t size)
+{
+    /* The address can be had again only if its release was missed. */
+    memory_release(usage, &(struct memory_change){change->name, change->source, .ts = change->ts,
+                                                  .address = change->address});
+    struct live_block block = {pool, size};
+    map_put(&usage->live, change->address, xmemdup(&block, sizeof block));
+    add_instant(usage, change, block, MEMORY_ALLOCATED, (int64_t)size);
+}
+
+void memory_refuse(struct memory_usage *usage, const struct memory_change *change,
+                   enum memory_pool pool, uint64_t size)
+{
+    add_instant(usage, change, (struct live_block){pool, size}, MEMORY_REFUSED, 0);
+}
+
+void memory_release(struct memory_usage *usage, const struct memory_change *change)
+{
+    struct live_block *block = map_remove(&usage->live, change->address);
+    if (block)
+        add_instant(usage, change, *block, MEMORY_RELEASED, (int64_t)(0 - block->size));
+    free(block);
+}
+
+void memory_usage_free(struct memory_usage *usage)
+{
+    map_free(&usage->live, free);
+}

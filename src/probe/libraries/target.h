@@ -1,0 +1,12 @@
+/* Hooks for libraries other than libc. They are only in the second build of the probe, since a
+ * program that looks for one of their functions would find it whether or not it has the library. */
+#pragma once
+
+#include "probe/stack.h"
+
+typedef uintptr_t word;
+
+/* The function that code at `caller` would have got without us; NULL if there is none. */
+void *library_target(const char *name, const void *caller);
+/* The same, but without one it ends the program, as the dynamic linker would have. */
+void *library_required_target(const char *name, const void *caller);

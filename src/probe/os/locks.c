@@ -1,0 +1,81 @@
+/* Taking a free lock and releasing one that nobody waits for are far too common to be recorded. */
+#include "probe/os/calls.h"
+
+typedef word lock_function(word lock);
+
+static os_function *attempts[WIRE_OS_LOCK_COUNT];
+static const char never = 0, *is_single_threaded = &never;
+
+__attribute__((constructor)) static void find_attempts(void)
+{
+    KEEP_ERRNO;
+#define FIND_ATTEMPT(name, attempt, index) os_find(#attempt, &attempts[index]);
+    WIRE_OS_LOCKS(FIND_ATTEMPT)
+    const char *flag = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
+    if (flag)
+        is_single_threaded = flag;
+    else
+        dlerror();
+}
+
+static ALWAYS_INLINE word call(os_function *function, word object)
+{
+    return ((lock_function *)(void (*)(void))function)(object);
+}
+
+static ALWAYS_INLINE void count_free_lock(int index)
+{
+    const struct writer *writer = thread_writer;
+    if (LIKELY(writer &&
+               writer->epoch == atomic_load_explicit(&attachment->epoch, memory_order_relaxed)))
+        writer->ring.shared->free_locks[index]++;
+}
+
+static NOINLINE word attempt_first(word lock, enum wire_os_function function)
+{
+    if (UNLIKELY(!os_is_traced || !attempts[function]))
+        return call(os_target(function), lock);
+    word result = call(attempts[function], lock);
+    if (UNLIKELY((int)result == EBUSY))
+        return os_call(lock, 0, 0, 0, 0, 0, function);
+    count_free_lock(function);
+    return result;
+}
+
+/* With one thread, glibc locks a mutex without an atomic instruction, but does not try it so. */
+OS_HOOK(pthread_mutex_lock, word lock)
+{
+    if (*is_single_threaded && !((const pthread_mutex_t *)lock)->__data.__lock && os_is_traced) {
+        count_free_lock(WIRE_OS_pthread_mutex_lock);
+        return call(os_targets[WIRE_OS_pthread_mutex_lock], lock);
+    }
+    return attempt_first(lock, WIRE_OS_pthread_mutex_lock);
+}
+
+OS_HOOK(pthread_rwlock_rdlock, word lock)
+{
+    return attempt_first(lock, WIRE_OS_pthread_rwlock_rdlock);
+}
+
+OS_HOOK(pthread_rwlock_wrlock, word lock)
+{
+    return attempt_first(lock, WIRE_OS_pthread_rwlock_wrlock);
+}
+
+static NOINLINE word release_slowly(word object, enum wire_os_function function)
+{
+    if (os_is_traced)
+        os_write_release(function, object);
+    return call(os_target(function), object);
+}
+
+#define DEFINE_RELEASE(name, form) \
+    OS_HOOK(name, word object) \
+    { \
+        os_function *target = os_targets[WIRE_OS_##name]; \
+        if (UNLIKELY(!target || atomic_load_explicit(os_waiters_of(OS_##form, object), \
+                                                     memory_order_relaxed))) \
+            return release_slowly(object, WIRE_OS_##name); \
+        return call(target, object); \
+    }
+WIRE_OS_RELEASES(DEFINE_RELEASE)

@@ -1,0 +1,76 @@
+#include "probe/stack.h"
+
+#include <sys/auxv.h>
+
+enum { SMALLEST_STACK = 16 << 10, THREAD_BLOCK_ROOM = 8 << 10 };
+
+/* The kernel keeps at least this much below the first stack free of other mappings. */
+#define FIRST_STACK_ROOM ((uintptr_t)100 << 20)
+
+static GUEST_THREAD_LOCAL size_t stack_size;
+
+void stack_note_size(size_t size)
+{
+    stack_size = size;
+}
+
+/* A thread's stack ends at its control block, and the first at the kernel's random bytes. On any
+ * other, such as a coroutine's, only the present page is sure to exist. */
+static size_t readable_above(uintptr_t sp)
+{
+    uintptr_t in_first = getauxval(AT_RANDOM) - sp, in_own = (uintptr_t)pthread_self() - sp;
+    if (in_first < FIRST_STACK_ROOM)
+        return in_first;
+    if (in_own < MAX(stack_size, SMALLEST_STACK) - THREAD_BLOCK_ROOM)
+        return in_own;
+    return SMALLEST_PAGE - sp % SMALLEST_PAGE;
+}
+
+/* Word by word: a sanitizer's memcpy would object to reading between the program's variables. */
+static void copy_words(uint64_t *to, const volatile uint64_t *from, size_t size)
+{
+    for (size_t i = 0; i < size / sizeof *to; i++)
+        to[i] = from[i];
+}
+
+static void write_copy(uint16_t channel, struct wire_stack stack)
+{
+    KEEP_ERRNO;
+    struct writer *writer = writer_enter();
+    if (!writer)
+        return;
+    size_t copied = MIN(readable_above(stack.sp), WIRE_STACK_LIMIT) / WIRE_UNIT * WIRE_UNIT;
+    size_t size = sizeof(struct wire_head) + sizeof stack + copied;
+    struct wire_head *head = ring_reserve(&writer->ring, size, RANK_ORDINARY);
+    if (head) {
+        *head = (struct wire_head){probe_ticks(), (uint16_t)(size / WIRE_UNIT), .channel = channel,
+                                   .type = WIRE_STACK};
+        struct wire_stack *body = memcpy(head + 1, &stack, sizeof stack);
+        copy_words((uint64_t *)(body + 1), (const uint64_t *)stack.sp, copied);
+        ring_publish(&writer->ring, size);
+    }
+    writer_leave(writer);
+}
+
+NOINLINE void stack_write(enum wire_stack_use use, uint16_t channel)
+{
+    const uint64_t *frame = __builtin_frame_address(0);
+    write_copy(channel, (struct wire_stack){.pc = (uintptr_t)__builtin_return_address(0),
+                                            .sp = (uintptr_t)__builtin_dwarf_cfa(),
+                                            .fp = frame[0],
+                                            .use = use});
+}
+
+void stack_write_sample(const ucontext_t *context, uint64_t weight)
+{
+    const mcontext_t *cpu = &context->uc_mcontext;
+#if defined(__aarch64__)
+    struct wire_stack stack = {cpu->pc, cpu->sp, cpu->regs[29], cpu->regs[30]};
+#else
+    struct wire_stack stack = {cpu->gregs[REG_RIP], cpu->gregs[REG_RSP], cpu->gregs[REG_RBP],
+                               cpu->gregs[REG_RBX]};
+#endif
+    stack.weight = weight;
+    stack.use = WIRE_STACK_OF_SAMPLE;
+    write_copy(0, stack);
+}

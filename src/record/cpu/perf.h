@@ -1,0 +1,20 @@
+/* Watching threads from outside, through perf_event_open: samples, switches, forks and mappings. */
+#pragma once
+
+#include "record/cpu/perf_access.h"
+#include "record/recording.h"
+
+/* A record is stamped a little before it can be read, and another CPU's may overtake it. */
+#define PERF_LATENESS (2 * NS_PER_MS)
+
+/* Watches a process that is about to exec, or one that `is_running`, and all that it starts. */
+struct perf *perf_open(const struct sampling_options *options, struct perf_access access, pid_t pid,
+                       bool is_running, struct error *error);
+/* Once the recording has its model: says how it samples, and takes in a running process. */
+void perf_begin(struct recording *recording);
+/* Takes in the records up to that time. */
+void perf_advance(struct recording *recording, int64_t horizon);
+void perf_finish(struct recording *recording, int64_t end);
+void perf_close(struct perf *perf);
+
+bool perf_samples_cycles(const struct perf *perf);

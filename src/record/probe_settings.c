@@ -1,0 +1,41 @@
+#include "record/probe_settings.h"
+
+#include <inttypes.h>
+
+#include "wire/environment.h"
+
+/* The recorder applies the exact thresholds, so the probe's may be a little low. */
+#define MARGIN 0.97
+#define QUICKEST_WAKEUP_NS 500
+
+struct probe_settings probe_settings_for(const struct record_options *options,
+                                         const struct timebase *timebase, bool samples_by_timers,
+                                         const char *socket)
+{
+    double ticks_per_ns = timebase_ticks_per_ns(timebase);
+    uint64_t numbers[WIRE_NUMBER_COUNT] = {
+        [WIRE_SAMPLE_PERIOD] = samples_by_timers ? (uint64_t)options->sampling.period : 0,
+        [WIRE_QUICKEST_WAKEUP] = (uint64_t)(QUICKEST_WAKEUP_NS * ticks_per_ns),
+    };
+    /* A thread's stack can be copied only if the probe saw how large it was made. */
+    bool follows_threads = samples_by_timers || options->tracks_gpu_memory ||
+                           (options->sources & 1U << WIRE_SOURCE_OSRT);
+    for (size_t use = 0; use < COUNT_OF(options->stack_thresholds); use++) {
+        int64_t threshold = options->stack_thresholds[use];
+        if (threshold != NO_STACKS)
+            numbers[WIRE_FIRST_THRESHOLD + use] =
+                1 + (uint64_t)(MIN((double)threshold * ticks_per_ns, 1e18) * MARGIN);
+        follows_threads |= threshold != NO_STACKS && use != WIRE_STACK_OF_OS_CALL;
+    }
+    numbers[WIRE_OPTIONS] = WIRE_RECORDED | options->sources * WIRE_FIRST_SOURCE_OPTION |
+                            (timebase->uses_counter ? WIRE_USE_COUNTER : 0U) |
+                            (options->drop_when_full ? WIRE_DROP_WHEN_FULL : 0U) |
+                            (follows_threads ? WIRE_FOLLOW_THREADS : 0U) |
+                            (options->tracks_gpu_memory ? WIRE_TRACK_GPU_MEMORY : 0U);
+    struct buffer text = {0};
+    for (size_t i = 0; i < WIRE_NUMBER_COUNT; i++)
+        buffer_format(&text, "%s%" PRIx64, i ? "," : "", numbers[i]);
+    buffer_format(&text, ":%s", socket);
+    buffer_text(&text);
+    return (struct probe_settings){(unsigned)numbers[WIRE_OPTIONS], text.items};
+}

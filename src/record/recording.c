@@ -1,0 +1,62 @@
+#include "record/recording.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "record/cpu/perf.h"
+#include "record/cpu/usage.h"
+
+enum { LONGEST_NAP_MS = 32 };
+
+void recording_begin(struct recording *recording, struct model *model)
+{
+    recording->model = recording->labels.model = model;
+    stacks_init(recording);
+    if (recording->perf)
+        perf_begin(recording);
+}
+
+void recording_advance(struct recording *recording, int64_t horizon)
+{
+    if (recording->perf)
+        perf_advance(recording, horizon - PERF_LATENESS);
+    usage_poll(recording, horizon);
+    wakeups_link(recording, horizon - WAKEUP_LATENESS);
+}
+
+int recording_longest_nap_ms(const struct recording *recording)
+{
+    int64_t period = recording->options->host_memory_period;
+    return period ? (int)MIN(MAX(period / NS_PER_MS, 1), LONGEST_NAP_MS) : LONGEST_NAP_MS;
+}
+
+void recording_end(struct recording *recording, int64_t end)
+{
+    struct model *model = recording->model;
+    if (recording->perf)
+        perf_finish(recording, end);
+    wakeups_link(recording, INT64_MAX);
+    images_finish(recording, end);
+    cpus_finish(recording, end);
+    stacks_finish(recording);
+    wakeups_free(&recording->wakeups);
+    timebase_snapshot(&recording->timebase, model);
+    model_set_meta(model, "duration", "%" PRId64, end);
+    catalog_set_end(&model->store->catalog, end);
+}
+
+void recording_free(struct recording *recording)
+{
+    perf_close(recording->perf);
+    interner_free(&recording->labels.scopes);
+    timebase_free(&recording->timebase);
+}
+
+void recording_raise_file_limit(void)
+{
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+}

@@ -1,0 +1,44 @@
+/* What all processes of a recording share. */
+#pragma once
+
+#include "record/cpu/scheduling.h"
+#include "record/labels.h"
+#include "record/recorder.h"
+#include "record/stacks.h"
+#include "record/tasks.h"
+#include "record/timebase.h"
+#include "record/wakeups.h"
+#include "wire/os_calls.h"
+
+struct recording {
+    const struct record_options *options;
+    struct model *model;
+    struct timebase timebase;
+    struct labels labels;
+    struct images images;
+    struct stacks stacks;
+    struct wakeups wakeups;
+    struct cpus cpus;
+    struct perf *perf; /* NULL where threads are not watched from outside */
+    const char *probe; /* its path, or NULL */
+    uint32_t os_labels[WIRE_OS_FUNCTION_COUNT]; /* 0 until used */
+    int64_t next_usage_poll;
+};
+
+void recording_begin(struct recording *recording, struct model *model);
+/* Takes in what was watched from outside. All that probes wrote before `horizon` must be in. */
+void recording_advance(struct recording *recording, int64_t horizon);
+/* How long the recorder may sleep at most. */
+int recording_longest_nap_ms(const struct recording *recording);
+/* Ends what is still open. */
+void recording_end(struct recording *recording, int64_t end);
+/* Also for one that never began. It leaves the model. */
+void recording_free(struct recording *recording);
+/* The recorder has a descriptor for each running process, and when attached, for each thread. */
+void recording_raise_file_limit(void);
+
+static inline struct arg recording_arg(struct recording *recording, enum wire_key key,
+                                       int64_t value)
+{
+    return (struct arg){labels_key(&recording->labels, key), ARG_INT, value};
+}

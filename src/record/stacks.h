@@ -1,0 +1,38 @@
+/* From copies of stacks to the report's stacks and samples. */
+#pragma once
+
+#include "symbols/address_space.h"
+#include "wire/records.h"
+
+struct image;
+struct recording;
+struct task;
+
+struct stacks {
+    struct modules modules;
+    struct walk walk;
+    struct map known; /* by a caller's stack and a site */
+    const struct site *kernel, *truncated, *unknown;
+    int64_t origin; /* by CLOCK_REALTIME */
+    uint32_t sample_label;
+    int64_t samples, sampled_weight;
+};
+
+void stacks_init(struct recording *recording);
+/* Says at which rate the samples came, and frees all. */
+void stacks_finish(struct recording *recording);
+
+bool stacks_come_from_probes(const struct recording *recording);
+int64_t stacks_wall_time(const struct recording *recording, int64_t ts);
+
+/* Each of these three fills `stacks.walk`. */
+void stacks_walk_sample(struct image *image, struct registers *registers,
+                        const struct stack_copy *copy);
+/* Addresses from the leaf, as the kernel finds them by frame pointers. */
+void stacks_walk_addresses(struct image *image, const uint64_t *addresses, size_t count,
+                           bool is_cut);
+void stacks_walk_probe(struct image *image, const struct wire_stack *stack, struct view bytes);
+
+/* The stack of that walk, cut to the depth that the options give for its use. */
+uint32_t stacks_add(struct recording *recording, enum wire_stack_use use);
+void stacks_add_sample(struct task *task, int64_t ts, int64_t weight, bool is_in_kernel);
