@@ -170,7 +170,7 @@ void os_count_free_locks(struct process *process, struct ring_reader *ring,
     }
 }
 
-static void store_brief_calls(struct process *process, int64_t now)
+void os_store_brief_calls(struct process *process, int64_t now)
 {
     struct model *model = process->recording->model;
     for (enum wire_os_function function = 0; function < WIRE_OS_FUNCTION_COUNT; function++) {
@@ -203,15 +203,15 @@ static uint32_t read_blocked_stack(struct process *process, const struct open_ca
     return stacks_add(process->recording, WIRE_STACK_OF_OS_CALL);
 }
 
-void os_look_after(struct process *process, int64_t now, bool is_final)
+void os_look_after(struct process *process, int64_t now)
 {
-    if (!is_final && now < process->last_look + LOOK_EVERY)
+    if (now < process->last_look + LOOK_EVERY)
         return;
-    store_brief_calls(process, now);
+    os_store_brief_calls(process, now);
     int64_t threshold = process->recording->options->stack_thresholds[WIRE_STACK_OF_OS_CALL];
     vec_each (thread, &process->threads)
         vec_each (call, &(*thread)->os_calls[0])
-            if (!is_final && !call->was_looked_at && call->ts < process->last_look &&
+            if (!call->was_looked_at && call->ts < process->last_look &&
                 now - call->ts >= threshold) {
                 call->stack = read_blocked_stack(process, call);
                 call->was_looked_at = true;

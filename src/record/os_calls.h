@@ -13,7 +13,8 @@ void os_end_thread(struct process *process, struct thread *thread, int64_t ts, u
 
 void os_count_free_locks(struct process *process, struct ring_reader *ring,
                          const struct wire_ring *shared);
-/* Stores the counts of brief calls, and takes the stacks of calls that may never return. */
-void os_look_after(struct process *process, int64_t now, bool is_final);
+void os_store_brief_calls(struct process *process, int64_t now);
+/* Now and then does that, and takes the stacks of calls that may never return. */
+void os_look_after(struct process *process, int64_t now);
 
 uint32_t os_row_of(struct task *task);

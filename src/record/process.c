@@ -116,7 +116,7 @@ uint64_t process_drain(struct process *process)
 {
     struct timebase *timebase = &process->recording->timebase;
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
-    os_look_after(process, timebase_convert(timebase, ticks), false);
+    os_look_after(process, timebase_convert(timebase, ticks));
     return bytes;
 }
 
@@ -165,7 +165,7 @@ void process_finish(struct process *process, bool still_running)
                                   .track = process->track, .timed = true, .ts = ts),
                        "ranges or calls were still open at the end, and are marked unfinished");
     devices_finish(process);
-    os_look_after(process, ts, true);
+    os_store_brief_calls(process, ts);
     memory_usage_free(&process->memory);
     image_release(process->image, ts, still_running);
 
