@@ -17,5 +17,10 @@ if(NVTX_INCLUDE_DIR)
   add_traced_program(forks workloads/forks.c)
 endif()
 
+foreach(name stacks osrt)
+  add_traced_program(${name} workloads/${name}.c)
+  target_compile_options(${name} PRIVATE -O2 -fomit-frame-pointer)
+endforeach()
+
 add_executable(training_report training_report.c)
 target_link_libraries(training_report PRIVATE core)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -13,6 +14,7 @@ from typing import TypeVar
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 TUTTI = BUILD / "bin" / "tutti"
+NO_NSYS = "no Nsight Systems (--install-peers)"
 
 Word = str | int | Path
 Result = TypeVar("Result")
@@ -21,6 +23,7 @@ Result = TypeVar("Result")
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float  # of all its processes
     peak_mb: float  # of the largest process, shared pages included
     output: str
 
@@ -31,15 +34,21 @@ class Run:
         return float(found[1])
 
 
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(*words: Word) -> Run:
     """Through GNU time: a direct child's peak memory would count this process's own."""
     command = ["/usr/bin/time", "-f", "%M", "-o", "peak.txt", *map(str, words)]
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), cpu_of_children()
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     if done.returncode:
         raise SystemExit(f"{' '.join(command[5:])} failed:\n{done.stderr}")
-    return Run(seconds, int(Path("peak.txt").read_text()) * 1024 / 1e6, done.stdout + done.stderr)
+    peak_mb = int(Path("peak.txt").read_text()) * 1024 / 1e6
+    return Run(seconds, cpu_of_children() - cpu_start, peak_mb, done.stdout + done.stderr)
 
 
 def query(report: str, sql: str) -> int:

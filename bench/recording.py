@@ -4,11 +4,22 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from measure import BUILD, TUTTI, Figures, Run, Word, find_nsys, interleaved, median, query, run
+from measure import (
+    BUILD,
+    NO_NSYS,
+    TUTTI,
+    Figures,
+    Run,
+    Word,
+    find_nsys,
+    interleaved,
+    median,
+    query,
+    run,
+)
 
 MILLION = 1_000_000
 REPORT = "ranges.tutti"
-NO_NSYS = "no Nsight Systems (--install-peers)"
 
 
 def workload(back_end: str, otherwise: str) -> Path:

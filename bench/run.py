@@ -9,6 +9,7 @@ from pathlib import Path
 
 import importing
 import recording
+import threads
 import viewing
 from measure import Figures
 
@@ -19,6 +20,8 @@ BENCHMARKS = {
         recording.scale,
         recording.start_up,
         recording.opencl,
+        threads.sampling,
+        threads.os_calls,
         importing.nsight_export,
         importing.kineto_import,
         viewing.viewer,

@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_library(OPENCL_LIBRARY OpenCL REQUIRED)
 
-foreach(name puppet annotations family)
+foreach(name puppet annotations family waits awkward without_perf)
   add_traced_program(${name} programs/${name}.c)
 endforeach()
 add_traced_program(opencl programs/opencl.c ${OPENCL_LIBRARY})

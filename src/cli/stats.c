@@ -128,15 +128,6 @@ static int write_files(const struct request *request, const struct analysis_inpu
     return is_well ? EXIT_SUCCESS : failed(&error);
 }
 
-static bool has_samples(const struct analysis_input *input)
-{
-    for (size_t i = 0; i < input->store_count; i++)
-        series_each (series, store_all_series(input->stores[i]))
-            if (series->shape == SHAPE_SAMPLE)
-                return true;
-    return false;
-}
-
 static int answer(struct request *request, struct analysis_input *input,
                   const struct arguments *arguments)
 {
@@ -148,8 +139,7 @@ static int answer(struct request *request, struct analysis_input *input,
     if (!request->reports.count)
         select_default(request, input);
     if (!request->reports.count && !request->quiet)
-        say("there are no ranges, calls or device work to sum up%s",
-            has_samples(input) ? "; `tutti export -t folded` sums up the samples" : "");
+        say("there are no ranges, calls, samples or device work to sum up");
     if (request->base)
         return write_files(request, input, arguments);
     struct output output = {.fd = STDOUT_FILENO};

@@ -23,7 +23,6 @@
 #endif
 #if defined(OLDEST_GLIBC) && !defined(__SANITIZE_ADDRESS__)
 __asm__(".symver dladdr, dladdr@" OLDEST_GLIBC);
-__asm__(".symver dlclose, dlclose@" OLDEST_GLIBC);
 __asm__(".symver dlopen, dlopen@" OLDEST_GLIBC);
 __asm__(".symver dlvsym, dlvsym@" OLDEST_GLIBC);
 __asm__(".symver pthread_attr_getstacksize, pthread_attr_getstacksize@" OLDEST_GLIBC);

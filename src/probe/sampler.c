@@ -1,5 +1,6 @@
 #include "probe/sampler.h"
 
+#include "probe/os/calls.h"
 #include "probe/stack.h"
 
 /* It is ignored by default, so a program that resets its handlers, or execs, comes to no harm. */
@@ -8,13 +9,81 @@
 static GUEST_THREAD_LOCAL int timer_plus_one;
 static bool has_handler;
 
-static void on_timer(int signal, siginfo_t *info, void *context)
+/* What the program believes to be the signal's action. */
+static struct sigaction theirs;
+static os_function *next_sigaction, *next_signal;
+
+__attribute__((constructor)) static void find_setters(void)
 {
-    (void)signal;
-    /* Timers fire at the kernel's tick at most, and count the periods that they missed. */
-    if (info->si_code == SI_TIMER)
+    os_find("sigaction", &next_sigaction);
+    os_find("signal", &next_signal);
+}
+
+static int set_action(int number, const struct sigaction *action, struct sigaction *before)
+{
+    os_function *next = next_sigaction ? next_sigaction : os_find("sigaction", &next_sigaction);
+    return (int)next((word)number, (word)action, (word)before, 0, 0, 0);
+}
+
+static bool is_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &theirs) {
+        /* Timers fire at the kernel's tick at most, and count the periods that they missed. */
         stack_write_sample(context, settings.numbers[WIRE_SAMPLE_PERIOD] *
                                         (1 + (uint64_t)MAX(info->si_overrun, 0)));
+        return;
+    }
+    struct sigaction action = theirs;
+    if (action.sa_flags & SA_RESETHAND)
+        theirs.sa_handler = SIG_DFL;
+    if (is_handler(&action))
+        action.sa_sigaction(number, info, context);
+}
+
+static bool install_handler(void)
+{
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
+    sigfillset(&ours.sa_mask);
+    if (is_handler(&theirs)) {
+        ours.sa_mask = theirs.sa_mask;
+        ours.sa_flags = theirs.sa_flags & (SA_RESTART | SA_ONSTACK);
+    }
+    ours.sa_flags |= SA_SIGINFO;
+    return set_action(SAMPLE_SIGNAL, &ours, NULL) == 0;
+}
+
+static int share_action(const struct sigaction *action, struct sigaction *before)
+{
+    struct sigaction replaced = theirs;
+    if (action) {
+        theirs = *action;
+        install_handler();
+    }
+    if (before)
+        *before = replaced;
+    return 0;
+}
+
+OS_HOOK(sigaction, int number, const struct sigaction *action, struct sigaction *before)
+{
+    return (word)(number == SAMPLE_SIGNAL && has_handler ? share_action(action, before)
+                                                         : set_action(number, action, before));
+}
+
+OS_HOOK(signal, int number, sighandler_t handler)
+{
+    if (number != SAMPLE_SIGNAL || !has_handler) {
+        os_function *next = next_signal ? next_signal : os_find("signal", &next_signal);
+        return next((word)number, (word)handler, 0, 0, 0, 0);
+    }
+    struct sigaction before;
+    share_action(&(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &before);
+    return (word)before.sa_handler;
 }
 
 void sampler_start_thread(void)
@@ -22,7 +91,9 @@ void sampler_start_thread(void)
     if (!has_handler)
         return;
     KEEP_ERRNO;
-    struct sigevent event = {.sigev_signo = SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
+    struct sigevent event = {.sigev_value.sival_ptr = &theirs,
+                             .sigev_signo = SAMPLE_SIGNAL,
+                             .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     int timer;
     timer_plus_one = 0;
@@ -52,10 +123,8 @@ void sampler_admit_signal(void)
 
 void sampler_start_process(void)
 {
-    struct sigaction action = {.sa_sigaction = on_timer,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
-    has_handler = settings.numbers[WIRE_SAMPLE_PERIOD] && !sigaction(SAMPLE_SIGNAL, &action, NULL);
+    has_handler = settings.numbers[WIRE_SAMPLE_PERIOD] &&
+                  set_action(SAMPLE_SIGNAL, NULL, &theirs) == 0 && install_handler();
     if (has_handler)
         pthread_atfork(NULL, NULL, sampler_start_thread);
     sampler_start_thread();

@@ -2,12 +2,24 @@
 
 #include <sys/auxv.h>
 
+#include "probe/os/calls.h"
+
 enum { SMALLEST_STACK = 16 << 10, THREAD_BLOCK_ROOM = 8 << 10 };
 
 /* The kernel keeps at least this much below the first stack free of other mappings. */
 #define FIRST_STACK_ROOM ((uintptr_t)100 << 20)
 
 static GUEST_THREAD_LOCAL size_t stack_size;
+static _Atomic uint32_t unloads;
+
+/* Another library may now come to lie at the same addresses. */
+OS_HOOK(dlclose, word library)
+{
+    static os_function *next;
+    word result = (next ? next : os_find("dlclose", &next))(library, 0, 0, 0, 0, 0);
+    unloads++;
+    return result;
+}
 
 void stack_note_size(size_t size)
 {
@@ -45,6 +57,7 @@ static void write_copy(uint16_t channel, struct wire_stack stack)
     if (head) {
         *head = (struct wire_head){probe_ticks(), (uint16_t)(size / WIRE_UNIT), .channel = channel,
                                    .type = WIRE_STACK};
+        stack.unloads = unloads;
         struct wire_stack *body = memcpy(head + 1, &stack, sizeof stack);
         copy_words((uint64_t *)(body + 1), (const uint64_t *)stack.sp, copied);
         ring_publish(&writer->ring, size);

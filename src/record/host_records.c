@@ -206,6 +206,7 @@ static bool take_stack(struct process *process, struct ring_reader *ring,
     if (stack->use >= WIRE_STACK_USE_COUNT)
         return false;
     enum wire_stack_use use = (enum wire_stack_use)stack->use;
+    stacks_note_unloads(process->image, stack->unloads, record->ts);
     stacks_walk_probe(process->image, stack, record->args);
     if (use == WIRE_STACK_OF_SAMPLE) {
         stacks_add_sample(ring->thread->task, record->ts, (int64_t)stack->weight, false);

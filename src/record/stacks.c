@@ -115,6 +115,17 @@ static void walk_copy(struct image *image, const struct wire_stack *stack, struc
                        &image->recording->stacks.walk);
 }
 
+void stacks_note_unloads(struct image *image, uint32_t unloads, int64_t ts)
+{
+    if (unloads <= image->unloads)
+        return;
+    image->unloads = unloads;
+    if (image->is_watched) /* its earlier samples need the old libraries */
+        perf_advance(image->recording, ts);
+    address_space_forget_unloaded(&image->space);
+    image->next_space_reading = 0;
+}
+
 /* Perf's news of a library comes later than a probe's stack through it, or not at all. */
 void stacks_walk_probe(struct image *image, const struct wire_stack *stack, struct view bytes)
 {

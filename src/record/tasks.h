@@ -33,6 +33,7 @@ struct image {
     bool has_probe, had_probe, has_ended;
     struct address_space space;
     int64_t next_space_reading;
+    uint32_t unloads; /* those that the space takes into account */
     struct usage usage;
 };
 

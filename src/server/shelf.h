@@ -32,5 +32,5 @@ void shelf_open(struct shelf *shelf, char *const *paths, size_t count);
 /* Takes in the imports that have ended, and starts further ones. True while some are left. */
 bool shelf_tend(struct shelf *shelf);
 /* Gives the report that is being looked at most of the memory for blocks. */
-void shelf_prefer(struct shelf *shelf, const struct shelved_report *report);
+void shelf_prefer(struct shelf *shelf, const struct shelved_report *preferred);
 void shelf_close(struct shelf *shelf);

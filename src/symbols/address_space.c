@@ -94,6 +94,26 @@ void address_space_read(struct address_space *space, bool only_gaps)
         fclose(file);
 }
 
+static bool is_same_code(const struct mapping *a, const struct mapping *b)
+{
+    return a->code.start - a->file_offset == b->code.start - b->file_offset && b->module &&
+           strcmp(module_path(a->module), module_path(b->module)) == 0;
+}
+
+void address_space_forget_unloaded(struct address_space *space)
+{
+    struct address_space now = {space->modules, space->pid};
+    address_space_read(&now, false);
+    size_t kept = 0;
+    vec_each (mapping, &space->mappings) {
+        const struct mapping *there = STRETCH_HOLDING(&now.mappings, mapping->code.start);
+        if (!now.mappings.count || !mapping->module || (there && is_same_code(mapping, there)))
+            space->mappings.items[kept++] = *mapping;
+    }
+    space->mappings.count = kept;
+    address_space_free(&now);
+}
+
 void address_space_free(struct address_space *space)
 {
     vec_free(&space->mappings);

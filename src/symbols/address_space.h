@@ -24,6 +24,7 @@ void address_space_map(struct address_space *space, struct stretch code, uint64_
 void address_space_inherit(struct address_space *space, const struct address_space *parent);
 /* Reads it from /proc, or only what it lacks. For a process that has ended it stays as it was. */
 void address_space_read(struct address_space *space, bool only_gaps);
+void address_space_forget_unloaded(struct address_space *space);
 void address_space_free(struct address_space *space);
 
 /* NULL where no code is mapped. */

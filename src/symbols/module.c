@@ -51,6 +51,11 @@ struct module *modules_find(struct modules *modules, const char *path,
     return module;
 }
 
+const char *module_path(const struct module *module)
+{
+    return module->path;
+}
+
 void modules_free(struct modules *modules)
 {
     vec_each (each, &modules->by_key) {

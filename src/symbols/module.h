@@ -39,6 +39,7 @@ struct modules {
 /* Opens nothing yet. */
 struct module *modules_find(struct modules *modules, const char *path,
                             const struct file_identity *identity);
+const char *module_path(const struct module *module);
 void modules_free(struct modules *modules);
 
 /* A site that no file describes. The function, which is copied, and the module may be NULL. */

@@ -116,7 +116,8 @@ struct wire_stack {
     uint64_t pc, sp, fp;
     uint64_t other; /* of a sample: rbx, or the link register */
     uint64_t weight; /* of a sample, in nanoseconds */
-    uint64_t use;
+    uint32_t use;
+    uint32_t unloads; /* how often the process has called dlclose */
 };
 
 struct wire_os_call {

@@ -21,7 +21,7 @@ function once(name, make) {
 
 export function recorded(program, ...words) {
   return once(`${[path.basename(program), ...words].join("-")}.tutti`, (file) =>
-    tutti("profile", "-o", file, built(program), ...words),
+    tutti("profile", "-s", "none", "-t", "nvtx,opencl", "-o", file, built(program), ...words),
   );
 }
 

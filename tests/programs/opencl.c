@@ -255,5 +255,35 @@ CASE(killed)
     clFinish(queue);
 }
 
+static __attribute__((noinline)) cl_mem allocate(const struct scene *scene, cl_bitfield flags,
+                                                 size_t size)
+{
+    cl_mem volatile memory = clCreateBuffer(scene->context, flags, size, NULL, NULL);
+    return memory;
+}
+
+static __attribute__((noinline)) void leak(const struct scene *scene)
+{
+    MUST(allocate(scene, 0, 3000000));
+}
+
+/* The device's peak is 64 KiB + 1 MB + 8 MB. */
+CASE(usage)
+{
+    struct scene scene = set_up();
+    cl_mem kept = allocate(&scene, 0, 1000000), brief = allocate(&scene, 0, 8000000);
+    OK(clRetainMemObject(brief));
+    OK(clReleaseMemObject(brief));
+    OK(clReleaseMemObject(clCreateSubBuffer(brief, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                            &(cl_buffer_region){0, 1024}, NULL)));
+    OK(clReleaseMemObject(brief));
+    leak(&scene);
+    MUST(!allocate(&scene, 0, (size_t)1 << 50));
+    OK(clReleaseMemObject(allocate(&scene, CL_MEM_ALLOC_HOST_PTR, 500000)));
+    clSVMFree(scene.context, clSVMAlloc(scene.context, CL_MEM_READ_WRITE, 2000000, 0));
+    OK(clReleaseMemObject(kept));
+    OK(clReleaseMemObject(scene.buffer));
+}
+
 MAIN(LISTED(timed), LISTED(sizes), LISTED(memory), LISTED(dependencies), LISTED(out_of_order),
-     LISTED(devices), LISTED(command_buffer), LISTED(observations), LISTED(killed))
+     LISTED(devices), LISTED(command_buffer), LISTED(observations), LISTED(killed), LISTED(usage))

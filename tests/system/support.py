@@ -16,6 +16,11 @@ TUTTI = BUILD / "bin" / "tutti"
 PROBE = BUILD / "lib" / "tutti" / "libtutti-probe.so"
 TOOLS = Path(os.environ.get("TUTTI_TOOLS", Path.home() / ".cache" / "tutti-tools"))
 NOBODY = ["setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups"]
+# Leaves out samples, scheduling and OS calls, whose numbers differ from run to run.
+APIS_ONLY = ["-s", "none", "-t", "nvtx,opencl"]
+RANGES = "(SELECT * FROM spans WHERE kind = 'range')"
+OF_THE_MACHINE = {"buffer_wait", "slow_clock", "samples_lost", "small_buffers"}
+OF_THE_MACHINE |= {"perf_denied", "sample_rate"}
 
 
 def lacking(what):
@@ -82,9 +87,9 @@ class Report:
         return dict(self.rows(f"SELECT name, count(*) FROM spans WHERE kind = '{kind}' GROUP BY 1"))
 
     def diagnostics(self):
-        """Those about the run; waits for the recorder and the clock depend on the machine."""
+        """Those about the program, and not about the machine or its load."""
         found = dict(self.rows("SELECT name, sum(count) FROM diagnostics GROUP BY 1"))
-        return {name: n for name, n in found.items() if name not in ("buffer_wait", "slow_clock")}
+        return {name: n for name, n in found.items() if name not in OF_THE_MACHINE}
 
     def meta(self, key):
         return self.value(f"SELECT value FROM meta WHERE key = '{key}'")
@@ -98,12 +103,39 @@ class Report:
         sql = f"SELECT a.name, b.name FROM links l JOIN {names} WHERE l.kind = '{kind}'"
         return sorted(self.rows(sql))
 
+    def frames(self):
+        """Each stack's functions, from the root. A frame without a name is None."""
+        stacks = {None: ()}
+        for stack, parent, name in self.rows(
+            "SELECT id, parent_id, function FROM stacks ORDER BY 1"
+        ):
+            stacks[stack] = (*stacks[parent], name)
+        return stacks
+
+    def stacks_of(self, table, name):
+        frames = self.frames()
+        sql = f"SELECT stack_id FROM {table} WHERE name = '{name}' ORDER BY ts"
+        return [frames[stack] for stack in self.column(sql)]
+
+    def share(self, condition):
+        """The part of the samples' weight whose stacks meet the condition."""
+        frames = self.frames()
+        weights = self.rows("SELECT stack_id, sum(weight) FROM samples GROUP BY 1")
+        return sum(w for stack, w in weights if condition(frames[stack])) / sum(
+            w for _, w in weights
+        )
+
     def export(self):
         return json.loads(tutti("export", "-t", "json", "-o", "-", self.path).stdout)
 
 
-def profile(*words, **options):
-    return Report(done=tutti("profile", "-f", "-o", "r", *words, **options))
+def profile(*words, before=(), **options):
+    return Report(done=run(*before, TUTTI, "profile", "-f", "-o", "r", *words, **options))
+
+
+def needs_perf():
+    if "by perf" not in tutti("status").stdout:
+        pytest.skip("needs perf_event_open, which this machine denies")
 
 
 def wait_until(condition):

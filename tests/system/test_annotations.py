@@ -6,7 +6,7 @@ import re
 import resource
 
 import pytest
-from support import PROBE, ROOT, built, installed, profile, run, tutti
+from support import APIS_ONLY, PROBE, RANGES, ROOT, built, installed, profile, run, tutti
 
 
 def record(case, *arguments, **options):
@@ -14,11 +14,11 @@ def record(case, *arguments, **options):
 
 
 def test_ranges_marks_counters_and_threads():
-    report = record("basics")
+    report = profile(*APIS_ONLY, built("annotations"), "basics")
     threads = "tracks row ON row.id = track_id JOIN tracks thread ON thread.id = row.parent_id"
     assert report.rows(
-        f"SELECT s.name, depth, thread.name, thread.tid = thread.pid FROM spans s JOIN {threads} "
-        "ORDER BY ts"
+        f"SELECT s.name, depth, thread.name, thread.tid = thread.pid FROM {RANGES} s "
+        f"JOIN {threads} ORDER BY ts"
     ) == [
         ("outer", 0, "annotations", 1),
         ("across", 0, "annotations", 1),
@@ -36,14 +36,14 @@ def test_ranges_marks_counters_and_threads():
 def test_times_agree_with_the_programs_own_clock(clock):
     report = record("timed", env={"TUTTI_CLOCK": clock})
     origin = report.meta("origin_monotonic_raw")
-    spans = report.rows("SELECT ts, ts + dur FROM spans ORDER BY ts")
+    spans = report.rows(f"SELECT ts, ts + dur FROM {RANGES} ORDER BY ts")
     for (start, end), line in zip(spans, report.stdout.splitlines(), strict=True):
         a, b, c, d = (int(word) - origin for word in line.split())
         assert a - 2000 <= start <= b + 2000 and c - 2000 <= end <= d + 2000
 
 
 def test_odd_names_are_kept_and_every_output_stays_valid():
-    report = record("names")
+    report = profile(*APIS_ONLY, built("annotations"), "names")
     names = ["", "", r"bad\xff\xc3", "=cmd()", 'a,"b"\nc', "\x1b[2Jred", "日本語"]
     names += ["x" * 100_000, "y" * 262_144]
     assert report.column("SELECT name FROM spans ORDER BY ts") == names
@@ -121,7 +121,7 @@ def test_a_fork_without_descriptors_has_its_losses_counted():
 
 
 def test_dropping_accounts_for_every_range_and_ends_those_that_it_keeps():
-    report = profile("--on-full", "drop", built("annotations"), "churn")
+    report = profile(*APIS_ONLY, "--on-full", "drop", built("annotations"), "churn")
     lost = report.diagnostics()
     assert list(lost) == ["dropped"]
     assert sum(report.counts().values()) + lost["dropped"] == 400 * 3001 + 1
@@ -167,7 +167,12 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
         for name in exported
         if re.match("f?exec|posix_spawn|system$|popen$|(secure_)?getenv$", name)
     }
+    hooks |= set(re.findall(r"X\((\w+),", (ROOT / "src/wire/os_calls.h").read_text()))
     assert exported - hooks == {
+        "dlclose",
+        "pthread_create",
+        "sigaction",
+        "signal",
         "InitializeInjectionNvtx2",
         "clGetLayerInfo",
         "clInitLayer",

@@ -10,7 +10,18 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import TUTTI, Report, built, conda_tool, installed, profile, public_trace, run, tutti
+from support import (
+    APIS_ONLY,
+    TUTTI,
+    Report,
+    built,
+    conda_tool,
+    installed,
+    profile,
+    public_trace,
+    run,
+    tutti,
+)
 
 
 def shapes():
@@ -23,7 +34,7 @@ def pipeline():
 
 
 def after_exec():
-    return profile("sh", "-c", 'exec "$0" domains', built("nvtx"))
+    return profile(*APIS_ONLY, "sh", "-c", 'exec "$0" domains', built("nvtx"))
 
 
 def ranges(rows):

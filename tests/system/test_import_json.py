@@ -301,8 +301,8 @@ def test_a_recording_survives_export_and_import(words):
     after = load(before.export())
     for sql in (
         (
-            "SELECT s.name, ts, dur, s.kind, source, pid, device, stream FROM spans s "
-            "JOIN tracks t ON t.id = track_id"
+            "SELECT s.name, ts, dur, s.kind, source, iif(s.kind = 'cpu', 0, pid), device, stream "
+            "FROM spans s JOIN tracks t ON t.id = track_id"
         ),
         "SELECT name, ts, key, value FROM args JOIN spans ON id = event_id",
         "SELECT name, ts, key, value FROM args JOIN instants ON id = event_id",

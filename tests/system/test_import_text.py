@@ -293,7 +293,7 @@ def test_rounded_times_are_a_loss(point):
 def test_folded_stacks_may_begin_like_a_tag():
     report = trace_of("<module> (a.py:1);f (a.py:2) 3\n")
     assert folded(report) == {"<module> (a.py:1);f (a.py:2)": 3}
-    assert "export -t folded" in tutti("stats", report.path).stderr
+    assert "f (a.py:2)" in tutti("stats", report.path).stdout
 
 
 def test_fields_after_a_call_chain_are_no_samples():

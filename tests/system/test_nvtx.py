@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from support import built, conda_tool, profile, run
+from support import RANGES, built, conda_tool, profile, run
 
 
 def record(case):
@@ -18,13 +18,16 @@ def test_our_declarations_match_nvidias_headers():
 def test_ranges_marks_and_thread_names():
     report = record("ranges")
     assert report.stdout == "0 1 1 0 -1 "
-    assert report.rows("SELECT name, depth FROM spans ORDER BY ts") == [
+    assert report.rows(f"SELECT name, depth FROM {RANGES} ORDER BY ts") == [
         ("outer", 0),
         ("wide 日本 𝄞", 1),
         ("first", 0),
         ("second", 1),
     ]
-    assert report.column("SELECT name FROM instants ORDER BY ts") == ["wide mark", "in worker"]
+    assert report.column("SELECT name FROM instants WHERE kind = 'mark' ORDER BY ts") == [
+        "wide mark",
+        "in worker",
+    ]
     assert report.column("SELECT name FROM tracks WHERE kind = 'thread'") == ["boss", "wörker"]
     assert report.diagnostics() == {"unbalanced_pop": 1}
 

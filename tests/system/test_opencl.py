@@ -124,7 +124,7 @@ def test_copies_fills_and_maps():
     report = record("memory")
     assert report.rows(
         "SELECT s.kind, s.name, t.name, value FROM spans s JOIN tracks t ON t.id = track_id "
-        "JOIN args ON event_id = s.id WHERE key = 'bytes' ORDER BY ts"
+        "JOIN args ON event_id = s.id WHERE key = 'bytes' AND source = 'opencl' ORDER BY ts"
     ) == [
         ("memcpy", "memcpy Host-to-Device", "Host-to-Device (pageable)", 100),
         ("memcpy", "memcpy Device-to-Host", "Device-to-Host (pageable)", 200),
@@ -221,7 +221,7 @@ def test_the_program_cannot_tell_and_its_errors_are_recorded():
 def test_a_killed_program_shows_where_it_was():
     report = record("killed", status=128 + 14)
     assert report.counts("kernel") == {"a": 5000}
-    assert report.column("SELECT name FROM spans WHERE unfinished") == ["clFinish"]
+    assert report.column("SELECT name FROM spans WHERE unfinished AND kind = 'api'") == ["clFinish"]
     assert report.diagnostics() == {"unfinished": 1, "device_work_unfinished": 1}
 
 

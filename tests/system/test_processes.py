@@ -7,13 +7,14 @@ import shutil
 import signal
 import stat
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 from support import (
+    APIS_ONLY,
     NOBODY,
     PROBE,
+    RANGES,
     TUTTI,
     Report,
     built,
@@ -51,7 +52,7 @@ def test_every_way_to_start_a_child_even_without_our_variables():
 
 def test_forks_own_only_their_own_ranges():
     report = profile(built("family"), "generations")
-    pids = dict(report.rows("SELECT s.name, pid FROM spans s JOIN tracks t ON t.id = track_id"))
+    pids = dict(report.rows(f"SELECT s.name, pid FROM {RANGES} s JOIN tracks t ON t.id = track_id"))
     assert report.counts() == dict.fromkeys(pids, 1)
     assert (
         len({pids[name] for name in ("around the fork", "child", "grandchild", "raw clone")}) == 4
@@ -63,8 +64,8 @@ def test_exec_starts_a_new_process_under_the_same_pid():
     report = profile(built("family"), "exec_in_range")
     pid = report.meta("pid")
     assert report.rows(
-        "SELECT s.name, unfinished, pid, process_id FROM spans s JOIN tracks t ON t.id = track_id "
-        "ORDER BY ts"
+        f"SELECT s.name, unfinished, pid, process_id FROM {RANGES} s "
+        "JOIN tracks t ON t.id = track_id ORDER BY ts"
     ) == [("before exec", 1, pid, 1), ("after a failed exec", 0, pid, 1), ("after exec", 0, pid, 2)]
 
 
@@ -86,7 +87,8 @@ def test_the_program_keeps_its_streams_status_and_preloads():
 
 def test_a_program_under_addresssanitizer():
     run("gcc", "-fsanitize=address", "-xc", "-", input="int main(void) { return 5; }")
-    assert profile("./a.out", status=5).value("SELECT name FROM tracks") == "a.out"
+    report = profile("./a.out", status=5)
+    assert report.value("SELECT DISTINCT name FROM tracks WHERE kind = 'process'") == "a.out"
 
 
 def test_a_recording_within_a_recording():
@@ -96,7 +98,7 @@ def test_a_recording_within_a_recording():
 
 def test_an_orphan_that_ends_soon_is_waited_for():
     report = profile("--linger", "30s", built("family"), "orphan", 200)
-    assert report.rows("SELECT name, unfinished FROM spans") == [("orphan", 0)]
+    assert report.rows(f"SELECT name, unfinished FROM {RANGES}") == [("orphan", 0)]
     assert report.diagnostics() == {}
 
 
@@ -105,7 +107,7 @@ def test_a_lingering_child_is_named_and_left_running():
     orphan = int(report.stdout)
     os.kill(orphan, signal.SIGKILL)
     assert f"family (pid {orphan}) outlived the program" in report.stderr
-    assert report.rows("SELECT name, unfinished, clipped FROM spans") == [("orphan", 1, 1)]
+    assert report.rows(f"SELECT name, unfinished, clipped FROM {RANGES}") == [("orphan", 1, 1)]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -117,7 +119,7 @@ def test_a_signal_reaches_the_program_and_leaves_a_report(send, number):
         program.recorder.wait(60)
         report = program.finish(128 + number)
     assert report.counts() == {"range": 100, "open": 1, "also open": 1}
-    assert report.column("SELECT name FROM spans WHERE unfinished") == ["open", "also open"]
+    assert report.column(f"SELECT name FROM {RANGES} WHERE unfinished") == ["open", "also open"]
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
@@ -161,7 +163,7 @@ def test_a_killed_recorder_leaves_the_program_and_a_report():
         program.tell("ranges 3000000")  # far more than its buffer holds
     report = Report()
     assert report.counts() == {"open": 1, "range": 5000}
-    assert report.column("SELECT name FROM spans WHERE unfinished") == ["open"]
+    assert report.column(f"SELECT name FROM {RANGES} WHERE unfinished") == ["open"]
     assert report.diagnostics() == {"truncated": 1}
 
 
@@ -179,7 +181,7 @@ def test_a_full_buffer_makes_the_thread_wait_and_shows_it():
 
 
 def test_on_full_drop_never_waits_and_counts():
-    with puppet("--on-full", "drop") as program:
+    with puppet(*APIS_ONLY, "--on-full", "drop") as program:
         program.recorder.send_signal(signal.SIGSTOP)
         program.tell("ranges 500000")
         program.recorder.send_signal(signal.SIGCONT)
@@ -205,18 +207,6 @@ def test_a_static_program_runs_with_a_note(launcher):
     assert report.stdout == "static\n"
     assert "static_program is statically linked" in report.stderr
     assert report.diagnostics() == {"static_program": 1}
-
-
-@pytest.fixture
-def public():
-    """An installation that every user can read, with a space in its path."""
-    with tempfile.TemporaryDirectory(prefix="a b") as name:
-        folder = Path(name)
-        for source, target in ((TUTTI, "bin"), (PROBE, "lib/tutti"), (built("family"), "bin")):
-            (folder / target).mkdir(parents=True, exist_ok=True)
-            shutil.copy(source, folder / target)
-        folder.chmod(0o777)
-        yield folder
 
 
 def test_no_root_is_needed(public):

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from support import Report, built, profile, run, tutti
+from support import APIS_ONLY, Report, built, profile, run, tutti
 from terminal import on_terminal
 
 CONTRACT = {
@@ -210,7 +210,7 @@ def test_export_holds_every_span_and_link(pipeline):
 
 
 def test_export_moves_overlaps_to_lines_of_their_own():
-    events = profile(built("nvtx"), "domains").export()["traceEvents"]
+    events = profile(*APIS_ONLY, built("nvtx"), "domains").export()["traceEvents"]
     assert sum(e["ph"] == "X" for e in events) == 3
     assert_slices_nest(events)
 

@@ -126,7 +126,7 @@ static void group_counters(struct outline *outline)
         bool is_new;
         uint32_t index = interner_add(&keys, key, strlen(key), &is_new);
         free(key);
-        if (is_new) {
+        if (index >= first_of_key.count) {
             *vec_push(&first_of_key) = id;
             continue;
         }

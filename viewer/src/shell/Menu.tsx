@@ -34,7 +34,10 @@ export function Menu(): JSX.Element | null {
     const items = [...(ref.current?.querySelectorAll("button") ?? [])];
     const at = items.findIndex((item) => item === document.activeElement);
     // An item's own key goes on to do what it does outside the menu.
-    if (event.key.length === 1 && event.key !== " ") return close();
+    if (event.key.length === 1 && event.key !== " ") {
+      close();
+      return;
+    }
     event.stopPropagation();
     if (event.key === "Escape" || event.key === "Tab") close();
     else if (event.key === "ArrowDown") items[(at + 1) % items.length]?.focus();

@@ -1,0 +1,48 @@
+"""BLAS and oneDNN."""
+
+import re
+
+from support import ROOT, profile, run
+
+PYTHON = "/usr/bin/python3"
+SCRIPT = """if True:
+    import numpy
+    numbers = numpy.random.default_rng(1).random
+    a, b = numbers((300, 200)), numbers((200, 100))
+    c = a.astype('f4')
+    print((a @ b).sum(), (c @ c[0]).sum(), a[0] @ a[1], c[0] @ c[1], ((a + 1j) @ (b - 1j)).sum())
+    print(numpy.linalg.solve(a[:200], b).sum(), 'openblas' in open('/proc/self/maps').read())"""
+
+
+def test_numpy_with_openblas():
+    alone = run(PYTHON, "-c", SCRIPT).stdout
+    report = profile("-t", "blas", "--library-backtrace-threshold", 0, PYTHON, "-c", SCRIPT)
+    assert report.stdout == alone and alone.endswith("True\n")
+    assert report.args("spans", "cblas_dgemm") == {"m": 300, "n": 100, "k": 200}
+    assert report.args("spans", "cblas_zgemm") == {"m": 300, "n": 100, "k": 200}
+    assert sorted(report.args("spans", "cblas_sgemv").values()) == [200, 300]
+    assert report.args("spans", "cblas_ddot") == {"n": 200}
+    assert "Py_BytesMain" in report.stacks_of("spans", "cblas_dgemm")[0]
+    assert "cblas_dgemm" in [row["Name"] for row in report.stats("library_sum")]
+    assert profile(PYTHON, "-c", SCRIPT).counts("library") == {}
+
+
+def test_the_fortran_interface():
+    source = """void dgemm_(); int main(void) {
+        int m = 2, n = 3, k = 4; double one = 1, half = 0.5, a[8] = {6}, b[12] = {7}, c[6] = {2};
+        dgemm_("N", "N", &m, &n, &k, &one, a, &m, b, &k, &half, c, &m, 1L, 1L); return c[0]; }"""
+    run("gcc", "-std=gnu17", "-xc", "-", "-l:libblas.so.3", input=source)
+    report = profile("-t", "blas", "./a.out", status=43)
+    assert report.args("spans", "dgemm_") == {"m": 2, "n": 3, "k": 4}
+
+
+def test_onednn():
+    run("gcc", ROOT / "tests/programs/onednn.c", "-ldnnl")
+    report = profile("-t", "dnn", "./a.out", env={"DNNL_VERBOSE": "1"})
+    assert report.counts("library") == {"matmul": 1}
+    assert report.args("spans", "matmul") == {
+        "implementation": re.search(r"exec,cpu,matmul,([^,]+)", report.stdout)[1],
+        "src_shape": "64x128",
+        "weights_shape": "128x32",
+        "dst_shape": "64x32",
+    }
