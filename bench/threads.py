@@ -34,7 +34,7 @@ def sampling(figures: Figures) -> None:
     command = (STACKS, turns_for(2), 30, 1024)
     ours = partial(run, *PROFILE, *command)
     if shutil.which("perf"):
-        options = ("-q", "-F", 1000, "-e", "cpu-clock", "--call-graph", "dwarf")
+        options = ("-q", "-o", "perf.data", "-F", 1000, "-e", "cpu-clock", "--call-graph", "dwarf")
         runs = interleaved(5, ours, partial(run, "perf", "record", *options, *command))
         our_s, their_s = (median(map(tool_seconds, each)) for each in runs)
         detail = f"{our_s * 1000:.0f} ms against {their_s * 1000:.0f} ms"
