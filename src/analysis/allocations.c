@@ -68,6 +68,14 @@ static int64_t find_peak(struct store *store, const struct series *series, struc
     return peak;
 }
 
+const struct track *allocations_pool(const struct store *store, const struct series *series)
+{
+    const struct track *row = catalog_track(&store->catalog, series->track);
+    return row->parent && strcmp(row->kind, MEMORY_REFUSALS_ROW) == 0
+               ? catalog_track(&store->catalog, row->parent)
+               : row;
+}
+
 void allocations_visit(struct store *store, const struct series *series, struct filter window,
                        allocation_visitor *visit, void *context)
 {

@@ -24,6 +24,8 @@ static inline bool series_has_allocations(const struct series *series)
     return series->shape == SHAPE_INSTANT && (series->kinds & KIND_BIT(KIND_MEMORY));
 }
 
+const struct track *allocations_pool(const struct store *store, const struct series *series);
+
 /* Each allocation is visited once for each fate that it has. */
 void allocations_visit(struct store *store, const struct series *series, struct filter window,
                        allocation_visitor *visit, void *context);

@@ -49,7 +49,7 @@ void report_memory_sum(const struct analysis_input *input, struct table_sink *si
             if (!series_has_allocations(series))
                 continue;
             adding.store = input->stores[i];
-            const struct track *pool = catalog_track(&adding.store->catalog, series->track);
+            const struct track *pool = allocations_pool(adding.store, series);
             adding.pool = pool->name;
             snprintf(adding.pid, sizeof adding.pid, "%" PRId64, pool->pid);
             allocations_visit(adding.store, series, input->window, add, &adding);

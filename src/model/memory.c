@@ -7,17 +7,32 @@ struct live_block {
     uint64_t size;
 };
 
+static uint32_t row_of_pool(struct memory_usage *usage, enum memory_pool pool)
+{
+    static const char *const names[POOL_COUNT] = {"Device memory", "Pinned memory"};
+    if (!usage->tracks[pool]) {
+        struct track row =
+            model_child_of(usage->model, usage->process, "memory_usage", names[pool]);
+        row.unit = "B";
+        usage->tracks[pool] = model_put_track(usage->model, row);
+    }
+    return usage->tracks[pool];
+}
+
+/* A row of their own, so that no crowd of allocations hides them. */
+static uint32_t row_of_refusals(struct memory_usage *usage, enum memory_pool pool)
+{
+    if (!usage->refusal_tracks[pool])
+        usage->refusal_tracks[pool] = model_add_row(usage->model, row_of_pool(usage, pool),
+                                                    MEMORY_REFUSALS_ROW, "Failed allocations", 0);
+    return usage->refusal_tracks[pool];
+}
+
 static void add_instant(struct memory_usage *usage, const struct memory_change *change,
                         struct live_block block, const char *what, int64_t growth)
 {
-    static const char *const names[POOL_COUNT] = {"Device memory", "Pinned memory"};
     struct model *model = usage->model;
-    uint32_t *track = &usage->tracks[block.pool];
-    if (!*track) {
-        struct track row = model_child_of(model, usage->process, "memory_usage", names[block.pool]);
-        row.unit = "B";
-        *track = model_put_track(model, row);
-    }
+    uint32_t track = row_of_pool(usage, block.pool);
     bool is_refusal = strcmp(what, MEMORY_REFUSED) == 0;
     struct arg args[] = {
         model_text_arg(model, "change", what),
@@ -26,7 +41,7 @@ static void add_instant(struct memory_usage *usage, const struct memory_change *
         model_int_arg(model, "address", (int64_t)change->address),
     };
     struct label label = {change->name, change->source, .color = is_refusal ? REFUSAL_COLOR : 0};
-    struct event event = {*track,
+    struct event event = {is_refusal ? row_of_refusals(usage, block.pool) : track,
                           model_label(model, label),
                           change->stack,
                           KIND_MEMORY,
@@ -37,7 +52,7 @@ static void add_instant(struct memory_usage *usage, const struct memory_change *
     if (change->call.id)
         model_link(model, LINK_PARENT, change->call.id, change->call.ts, id, change->ts);
     usage->bytes[block.pool] = wrapping_add(usage->bytes[block.pool], growth);
-    model_counter(model, *track, change->ts, (double)usage->bytes[block.pool]);
+    model_counter(model, track, change->ts, (double)usage->bytes[block.pool]);
 }
 
 void memory_allocate(struct memory_usage *usage, const struct memory_change *change,

@@ -1,5 +1,5 @@
 /* Device and pinned memory, the same for every vendor. A pool's row is a counter of the bytes in
- * use, with an instant for each allocation, release and refusal. */
+ * use, with an instant for each allocation and release. */
 #pragma once
 
 #include "model/model.h"
@@ -11,11 +11,14 @@ enum memory_pool { POOL_DEVICE, POOL_PINNED, POOL_COUNT };
 #define MEMORY_RELEASED "released"
 #define MEMORY_REFUSED "refused"
 
+/* The kind of the row below a pool's that holds its refusals. */
+#define MEMORY_REFUSALS_ROW "memory_refusals"
+
 /* Of one process. All but the first two fields start as zeros. */
 struct memory_usage {
     struct model *model;
     uint32_t process;
-    uint32_t tracks[POOL_COUNT];
+    uint32_t tracks[POOL_COUNT], refusal_tracks[POOL_COUNT];
     int64_t bytes[POOL_COUNT];
     struct map live; /* by address */
 };

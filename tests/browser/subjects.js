@@ -19,11 +19,14 @@ function once(name, make) {
   return scratch(name);
 }
 
-export function recorded(program, ...words) {
-  return once(`${[path.basename(program), ...words].join("-")}.tutti`, (file) =>
-    tutti("profile", "-s", "none", "-t", "nvtx,opencl", "-o", file, built(program), ...words),
+export function recordedWith(options, program, ...words) {
+  return once(`${[path.basename(program), ...words, ...options].join("-")}.tutti`, (file) =>
+    tutti("profile", ...options, "-o", file, built(program), ...words),
   );
 }
+
+export const recorded = (...command) =>
+  recordedWith(["-s", "none", "-t", "nvtx,opencl"], ...command);
 
 export const generated = (program) =>
   once(`${program}.tutti`, (file) => execFileSync(built(`tests/${program}`), [file]));

@@ -121,7 +121,8 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
         return opened->devices == 1 && !opened->streams++;
     if (strcmp(row->kind, "kernels") == 0)
         return opened->devices == 1;
-    return strcmp(row->kind, "context") == 0 || strcmp(row->kind, "metrics") == 0;
+    return strcmp(row->kind, "context") == 0 || strcmp(row->kind, "metrics") == 0 ||
+           strcmp(row->kind, "memory_usage") == 0;
 }
 
 void first_view_open_rows(struct outline *outline)

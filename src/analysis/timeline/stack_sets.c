@@ -94,7 +94,7 @@ void stack_sets_find(struct stack_sets *sets, struct store *store)
         *vec_push(&sets->all) = (struct stack_set){STACKS_OF_EVENTS, "Calls with their stacks"};
     series_each (series, store_all_series(store))
         if (series_has_allocations(series))
-            find_allocation_sets(sets, catalog_track(&store->catalog, series->track)->name);
+            find_allocation_sets(sets, allocations_pool(store, series)->name);
 }
 
 void stack_sets_free(struct stack_sets *sets)
