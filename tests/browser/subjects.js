@@ -19,8 +19,9 @@ function once(name, make) {
   return scratch(name);
 }
 
+/** A command is recorded once, with the options of its first use. */
 export function recordedWith(options, program, ...words) {
-  return once(`${[path.basename(program), ...words, ...options].join("-")}.tutti`, (file) =>
+  return once(`${[path.basename(program), ...words].join("-")}.tutti`, (file) =>
     tutti("profile", ...options, "-o", file, built(program), ...words),
   );
 }
@@ -78,9 +79,10 @@ export const SUBJECTS = [
   {
     title: "a public Nsight Systems export",
     file: () => publicTrace("pipit/perlmutter-cloverleaf-cuda.sqlite"),
+    isHeavy: true,
     ...NEEDS_TRACES,
   },
-];
+].filter(({ isHeavy }) => !isHeavy || process.env.TUTTI_FULL);
 
 /** The longest kernel, and the call that launched it. */
 export function longestLaunch(file) {

@@ -14,8 +14,9 @@
 
 static inline __attribute__((always_inline)) void inlined_loop(void)
 {
-    for (volatile int i = 0; i < 1000000; i++) {
-    } /* the hot line */
+    volatile int left = 1000000;
+    while (--left) /* the hot line */
+        continue;
 }
 
 static int has_time_left(clock_t began)

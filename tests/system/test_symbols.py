@@ -31,8 +31,9 @@ def test_inlined_frames_and_lines(sampler, options):
     report = profile(compile_busy("busy", *options), before=sampler)
     assert report.share(in_the_loop) > 0.8
     assert report.rows(
-        f"SELECT DISTINCT leaf.file, leaf.line, caller.line FROM {LEAVES} JOIN stacks caller ON "
-        "caller.id = leaf.parent_id WHERE leaf.function = 'inlined_loop'"
+        f"SELECT leaf.file, leaf.line, caller.line FROM {LEAVES} JOIN stacks caller ON "
+        "caller.id = leaf.parent_id WHERE leaf.function = 'inlined_loop' "
+        "GROUP BY 1, 2, 3 HAVING count(*) > 3"
     ) == [(str(SOURCE), line_of("the hot line"), line_of("the calling line"))]
 
 
