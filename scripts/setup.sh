@@ -80,6 +80,17 @@ need_browser() {
     need_node_packages all
 }
 
+# Unpacks Debian's kernel into $tools/kernel, for a guest. The machine's own stays as it is.
+need_guest() {
+    need_packages qemu-system-x86 busybox-static || return
+    [[ -d $tools/kernel/boot ]] && return
+    local package
+    package=$(apt-cache depends linux-image-amd64 | awk '/Depends/ { print $2; exit }')
+    mkdir -p "$tools/kernel"
+    (cd "$tools/kernel" && apt-get download -qq "$package" &&
+        dpkg-deb --fsys-tarfile ./*.deb | tar x ./boot && rm ./*.deb)
+}
+
 # Prints the folder of NVIDIA's NVTX headers, or nothing. Debian has them only within its toolkit.
 find_nvtx_headers() {
     local folder

@@ -207,7 +207,7 @@ static bool take_stack(struct process *process, struct ring_reader *ring,
         return false;
     enum wire_stack_use use = (enum wire_stack_use)stack->use;
     stacks_note_unloads(process->image, stack->unloads, record->ts);
-    stacks_walk_probe(process->image, stack, record->args);
+    stacks_walk_probe(process->image, record->ts, stack, record->args);
     if (use == WIRE_STACK_OF_SAMPLE) {
         stacks_add_sample(ring->thread->task, record->ts, (int64_t)stack->weight, false);
     } else if (use == WIRE_STACK_OF_OS_CALL || use == WIRE_STACK_OF_ALLOCATION) {

@@ -126,13 +126,17 @@ void stacks_note_unloads(struct image *image, uint32_t unloads, int64_t ts)
     image->next_space_reading = 0;
 }
 
-/* Perf's news of a library comes later than a probe's stack through it, or not at all. */
-void stacks_walk_probe(struct image *image, const struct wire_stack *stack, struct view bytes)
+/* Perf's news of a library is applied later than a probe's stack through it, or was lost. */
+void stacks_walk_probe(struct image *image, int64_t ts, const struct wire_stack *stack,
+                       struct view bytes)
 {
+    const struct walk *walk = &image->recording->stacks.walk;
     if (!image->is_watched)
         read_space(image, SPACE_GOES_STALE);
     walk_copy(image, stack, bytes);
-    if (image->recording->stacks.walk.has_strayed && read_space(image, 0))
+    if (walk->has_strayed && image->is_watched && perf_foresee_mappings(image, ts))
+        walk_copy(image, stack, bytes);
+    if (walk->has_strayed && read_space(image, 0))
         walk_copy(image, stack, bytes);
 }
 

@@ -34,7 +34,8 @@ void stacks_walk_sample(struct image *image, struct registers *registers,
 /* Addresses from the leaf, as the kernel finds them by frame pointers. */
 void stacks_walk_addresses(struct image *image, const uint64_t *addresses, size_t count,
                            bool is_cut);
-void stacks_walk_probe(struct image *image, const struct wire_stack *stack, struct view bytes);
+void stacks_walk_probe(struct image *image, int64_t ts, const struct wire_stack *stack,
+                       struct view bytes);
 
 /* The stack of that walk, cut to the depth that the options give for its use. */
 uint32_t stacks_add(struct recording *recording, enum wire_stack_use use);

@@ -82,7 +82,7 @@ STEP(lock_for_writing, pthread_rwlock_wrlock(&rwlock) == 0)
 STEP(unlock_rwlock, pthread_rwlock_unlock(&rwlock) == 0)
 STEP(signal_condition, pthread_cond_signal(&condition) == 0)
 STEP(post, sem_post(&semaphore) == 0)
-STEP(arrive, pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD)
+STEP(arrive, pthread_barrier_wait(&barrier) != 0)
 STEP(write_three, write(ends[1], "abc", 3) == 3)
 STEP(read_all, read(ends[0], bytes, sizeof bytes) > 0)
 

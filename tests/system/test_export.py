@@ -30,7 +30,7 @@ def shapes():
 
 
 def pipeline():
-    return profile(built("pipeline"))
+    return profile(built("pipeline"), "--batched")
 
 
 def after_exec():

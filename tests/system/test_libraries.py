@@ -2,7 +2,8 @@
 
 import re
 
-from support import ROOT, profile, run
+import pytest
+from support import ROOT, conda_tool, profile, run
 
 PYTHON = "/usr/bin/python3"
 SCRIPT = """if True:
@@ -36,8 +37,13 @@ def test_the_fortran_interface():
     assert report.args("spans", "dgemm_") == {"m": 2, "n": 3, "k": 4}
 
 
-def test_onednn():
-    run("gcc", ROOT / "tests/programs/onednn.c", "-ldnnl")
+@pytest.mark.parametrize("version", ["system", pytest.param("onednn3", marks=pytest.mark.full)])
+def test_onednn(version):
+    folders = []
+    if version != "system":
+        prefix = conda_tool(version)
+        folders = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    run("gcc", ROOT / "tests/programs/onednn.c", "-ldnnl", *folders)
     report = profile("-t", "dnn", "./a.out", env={"DNNL_VERBOSE": "1"})
     assert report.counts("library") == {"matmul": 1}
     assert report.args("spans", "matmul") == {

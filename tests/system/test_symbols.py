@@ -1,9 +1,11 @@
 """The names in stacks."""
 
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, installed, profile, run
+from support import ROOT, TUTTI, Report, installed, needs_perf, profile, run, wait_until
 
 SOURCE = ROOT / "tests" / "programs" / "busy.c"
 LEAVES = "samples JOIN stacks leaf ON leaf.id = stack_id"
@@ -182,3 +184,24 @@ def test_nodes_own_perf_map():
     assert (
         report.share(lambda stack: "churn" in str(stack[-1]) and "node::Start" in str(stack)) > 0.5
     )
+
+
+def test_a_call_from_a_library_has_its_stack_if_the_process_has_gone():
+    needs_perf()
+    library = "int usleep(); int nap(void) { return usleep(1000) + 1; }"
+    program = """void *dlopen(), *dlsym(); int getpid(), printf(), fflush(), getchar();
+        int main(void) { printf("%d\\n", getpid()); fflush(0); getchar();
+            return ((int (*)(void))dlsym(dlopen("./nap.so", 2), "nap"))() - 1; }"""
+    run("gcc", "-std=gnu17", "-w", "-xc", "-", "-shared", "-fPIC", "-o", "nap.so", input=library)
+    run("gcc", "-std=gnu17", "-w", "-xc", "-", "-ldl", input=program)
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    command = [TUTTI, "profile", "-q", "-o", "r", "--osrt-backtrace-threshold=900us", "./a.out"]
+    with subprocess.Popen(command, **pipes) as recorder:
+        state = Path(f"/proc/{int(recorder.stdout.readline())}/stat")
+        recorder.send_signal(signal.SIGSTOP)
+        try:
+            recorder.stdin.close()
+            wait_until(lambda: ") Z " in state.read_text())
+        finally:
+            recorder.send_signal(signal.SIGCONT)
+    assert [stack[-2:] for stack in Report().stacks_of("spans", "usleep")] == [("main", "nap")]

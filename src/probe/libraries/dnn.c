@@ -2,7 +2,7 @@
 #include "probe/libraries/target.h"
 
 enum { QUERY_KIND = 2, QUERY_IMPLEMENTATION = 8, QUERY_SOURCE = 129, QUERY_WEIGHTS = 131 };
-enum { QUERY_DESTINATION = 133, QUERY_RANK = 33, QUERY_SIZES = 34, MOST_DIMENSIONS = 12 };
+enum { QUERY_DESTINATION = 133, QUERY_RANK = 256, QUERY_SIZES = 257, MOST_DIMENSIONS = 12 };
 enum { SHAPE_ROOM = MOST_DIMENSIONS * 21 };
 
 #define FIND(type, name, caller) ((type)library_target(name, caller))

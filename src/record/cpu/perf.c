@@ -27,6 +27,7 @@ struct perf {
     struct perf_queue queue;
     struct event_counts counts;
     int64_t clock_offset; /* from perf's time to the report's */
+    int64_t collected_at;
     int64_t lost;
 };
 
@@ -225,10 +226,37 @@ static void count_lost(struct recording *recording, int64_t count, int64_t ts)
                    "--sample-frequency, or raise ulimit -l");
 }
 
+static void collect(struct recording *recording)
+{
+    recording->perf->collected_at = timebase_now(&recording->timebase);
+    perf_queue_collect(&recording->perf->queue);
+}
+
+bool perf_foresee_mappings(struct image *image, int64_t until)
+{
+    struct recording *recording = image->recording;
+    struct perf *perf = recording->perf;
+    bool has_news = false;
+    if (until >= perf->collected_at)
+        collect(recording);
+    for (size_t i = perf->queue.taken; i < perf->queue.sorted.count; i++) {
+        struct perf_record *record = perf->queue.sorted.items[i];
+        int64_t ts = (int64_t)record->origin.time + perf->clock_offset;
+        if (ts > until)
+            break;
+        if (record->header.type == PERF_RECORD_MMAP2 && record->origin.pid == image->pid &&
+            !record->was_foreseen) {
+            perf_record_apply(recording, record, ts, 0);
+            has_news = record->was_foreseen = true;
+        }
+    }
+    return has_news;
+}
+
 void perf_advance(struct recording *recording, int64_t horizon)
 {
     struct perf *perf = recording->perf;
-    perf_queue_collect(&perf->queue);
+    collect(recording);
     uint64_t latest = (uint64_t)(horizon - perf->clock_offset);
     for (struct perf_record *record; (record = perf_queue_next(&perf->queue, latest));
          free(record)) {

@@ -14,6 +14,8 @@ struct perf *perf_open(const struct sampling_options *options, struct perf_acces
 void perf_begin(struct recording *recording);
 /* Takes in the records up to that time. */
 void perf_advance(struct recording *recording, int64_t horizon);
+/* Applies only the process's mappings up to then. False if there are no new ones. */
+bool perf_foresee_mappings(struct image *image, int64_t until);
 void perf_finish(struct recording *recording, int64_t end);
 void perf_close(struct perf *perf);
 

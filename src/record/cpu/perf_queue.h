@@ -22,6 +22,7 @@ struct perf_record {
     uint64_t arrival;
     struct perf_event_header header;
     size_t size; /* of the body, without the origin and without a stack's unused room */
+    bool was_foreseen;
     uint64_t body[];
 };
 
