@@ -61,7 +61,8 @@ def results(tmp_path_factory):
     run(installed("qemu-system-x86_64"), *machine.split(), *ports.split(), *boot, cwd=folder)
     archive = base64.b64decode((folder / "results").read_bytes())
     assert archive, (folder / "console").read_text()
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder / "out")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder / "out")
     return folder / "out"
 
 
