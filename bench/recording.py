@@ -104,11 +104,20 @@ def opencl(figures: Figures) -> None:
     """clpeak --kernel-latency on the default OpenCL driver: 20,002 tiny kernels."""
     command = ("clpeak", "--kernel-latency")
     run(*command)  # fills the driver's cache
-    plain, traced = interleaved(
-        7, partial(run, *command), partial(run, TUTTI, "profile", "-f", "-o", "cl", *command)
-    )
-    base, cost = (median(r.seconds for r in each) for each in (plain, traced))
+    profile = (TUTTI, "profile", "-f", "-o", "cl")
+    tools: dict[str, tuple[Word, ...]] = {
+        "the default options": profile,
+        "-s none": (*profile, "-s", "none"),
+        "-s none -t opencl": (*profile, "-s", "none", "-t", "opencl"),
+    }
+    if shutil.which("perf"):
+        options = ("-o", "perf.data", "-F", 1000, "-e", "cpu-clock", "--switch-events")
+        tools["perf record, without stacks"] = ("perf", "record", *options)
+    runs = interleaved(7, *(partial(run, *tool, *command) for tool in ((), *tools.values())))
+    base, *costs = (median(r.seconds for r in each) for each in runs)
+    for name, cost in zip(tools, costs, strict=True):
+        figures.show(name, cost / base, "x", f"{cost:.2f} s against {base:.2f} s untraced")
+    run(*tools["-s none -t opencl"], *command)
     kernels = query("cl.tutti", "SELECT count(*) FROM spans WHERE kind = 'kernel'")
-    figures.show("run time", cost / base, "x", f"{cost:.2f} s against {base:.2f} s untraced")
     size = Path("cl.tutti").stat().st_size
     figures.show("file, with each kernel's calls and links", size / kernels, "B/kernel")
