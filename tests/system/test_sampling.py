@@ -26,8 +26,9 @@ UNDER_THREAD = "tracks row ON row.id = track_id JOIN tracks thread ON thread.id 
 
 
 def turns_for(seconds):
-    cost = float(run(built("stacks"), 100).stdout.split()[1].split("=")[1])
-    return int(seconds * 1e9 / cost)
+    """At least so many seconds, since too few samples would make the shares vary."""
+    trials = (run(built("stacks"), 50).stdout for _ in range(4))
+    return int(seconds * 1e9 / min(float(text.split()[1].split("=")[1]) for text in trials))
 
 
 def cpu_time(report):

@@ -146,7 +146,8 @@ def test_a_file_that_has_gone_gives_no_wrong_name(sampler, fate, build_id):
 def test_a_program_that_is_built_anew_within_the_run(sampler):
     compile_busy("one", "-DWORK=first")
     compile_busy("two", "-DWORK=later")
-    report = profile("sh", "-c", "cp one p; ./p; sleep 0.2; cp two p; ./p", before=sampler)
+    script = "cp one p; sleep 0.5; ./p; sleep 0.5; cp two p; ./p"  # the recorder catches up
+    report = profile("-t", "none", "sh", "-c", script, before=sampler)
     for name in ("first", "later"):
         assert report.share(lambda stack, name=name: name in stack) == pytest.approx(0.5, abs=0.1)
 
