@@ -8,20 +8,24 @@
 
 static GUEST_THREAD_LOCAL int timer_plus_one;
 static bool has_handler;
+static _Atomic bool is_stopped;
+static long own_pid;
 
 /* What the program believes to be the signal's action. */
 static struct sigaction theirs;
-static os_function *next_sigaction, *next_signal;
+static os_function *next_sigaction, *next_signal, *next_sigprocmask, *next_pthread_sigmask;
 
 __attribute__((constructor)) static void find_setters(void)
 {
     os_find("sigaction", &next_sigaction);
     os_find("signal", &next_signal);
+    os_find("sigprocmask", &next_sigprocmask);
+    os_find("pthread_sigmask", &next_pthread_sigmask);
 }
 
 static int set_action(int number, const struct sigaction *action, struct sigaction *before)
 {
-    os_function *next = next_sigaction ? next_sigaction : os_find("sigaction", &next_sigaction);
+    os_function *next = os_next("sigaction", &next_sigaction);
     return (int)next((word)number, (word)action, (word)before, 0, 0, 0);
 }
 
@@ -34,8 +38,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &theirs) {
         /* Timers fire at the kernel's tick at most, and count the periods that they missed. */
-        stack_write_sample(context, settings.numbers[WIRE_SAMPLE_PERIOD] *
-                                        (1 + (uint64_t)MAX(info->si_overrun, 0)));
+        if (!is_stopped)
+            stack_write_sample(context, settings.numbers[WIRE_SAMPLE_PERIOD] *
+                                            (1 + (uint64_t)MAX(info->si_overrun, 0)));
         return;
     }
     struct sigaction action = theirs;
@@ -60,7 +65,9 @@ static bool install_handler(void)
 static int share_action(const struct sigaction *action, struct sigaction *before)
 {
     struct sigaction replaced = theirs;
-    if (action) {
+    if (action && syscall(SYS_getpid) != own_pid) {
+        set_action(SAMPLE_SIGNAL, action, NULL); /* a vfork's child, which shares our memory */
+    } else if (action) {
         theirs = *action;
         install_handler();
     }
@@ -77,18 +84,45 @@ OS_HOOK(sigaction, int number, const struct sigaction *action, struct sigaction 
 
 OS_HOOK(signal, int number, sighandler_t handler)
 {
-    if (number != SAMPLE_SIGNAL || !has_handler) {
-        os_function *next = next_signal ? next_signal : os_find("signal", &next_signal);
-        return next((word)number, (word)handler, 0, 0, 0, 0);
-    }
+    if (number != SAMPLE_SIGNAL || !has_handler)
+        return os_next("signal", &next_signal)((word)number, (word)handler, 0, 0, 0, 0);
     struct sigaction before;
     share_action(&(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &before);
     return (word)before.sa_handler;
 }
 
+/* One who blocks every signal, and has no use for this one, would get no samples and then find it
+ * pending. */
+static word set_mask(os_function *next, int how, const sigset_t *set, sigset_t *before)
+{
+    sigset_t without_ours;
+    if (has_handler && set && how != SIG_UNBLOCK && !is_handler(&theirs) &&
+        sigismember(set, SIGVTALRM) && sigismember(set, SIGXCPU)) {
+        without_ours = *set;
+        sigdelset(&without_ours, SAMPLE_SIGNAL);
+        set = &without_ours;
+    }
+    return next((word)how, (word)set, (word)before, 0, 0, 0);
+}
+
+OS_HOOK(sigprocmask, int how, const sigset_t *set, sigset_t *before)
+{
+    return set_mask(os_next("sigprocmask", &next_sigprocmask), how, set, before);
+}
+
+OS_HOOK(pthread_sigmask, int how, const sigset_t *set, sigset_t *before)
+{
+    return set_mask(os_next("pthread_sigmask", &next_pthread_sigmask), how, set, before);
+}
+
+bool sampler_is_running(void)
+{
+    return has_handler && !is_stopped;
+}
+
 void sampler_start_thread(void)
 {
-    if (!has_handler)
+    if (!sampler_is_running())
         return;
     KEEP_ERRNO;
     struct sigevent event = {.sigev_value.sival_ptr = &theirs,
@@ -109,16 +143,28 @@ void sampler_start_thread(void)
 
 void sampler_stop_thread(void)
 {
-    if (timer_plus_one)
+    if (timer_plus_one && !is_stopped)
         syscall(SYS_timer_delete, timer_plus_one - 1);
     timer_plus_one = 0;
+}
+
+void sampler_stop_process(void)
+{
+    sampler_stop_thread();
+    is_stopped = true;
 }
 
 void sampler_admit_signal(void)
 {
     uint64_t set = UINT64_C(1) << (SAMPLE_SIGNAL - 1);
-    if (has_handler)
+    if (sampler_is_running())
         syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &set, NULL, sizeof set);
+}
+
+static void start_first_thread(void)
+{
+    own_pid = syscall(SYS_getpid);
+    sampler_start_thread();
 }
 
 void sampler_start_process(void)
@@ -126,6 +172,6 @@ void sampler_start_process(void)
     has_handler = settings.numbers[WIRE_SAMPLE_PERIOD] &&
                   set_action(SAMPLE_SIGNAL, NULL, &theirs) == 0 && install_handler();
     if (has_handler)
-        pthread_atfork(NULL, NULL, sampler_start_thread);
-    sampler_start_thread();
+        pthread_atfork(NULL, NULL, start_first_thread);
+    start_first_thread();
 }

@@ -1,6 +1,7 @@
 #include "probe/stack.h"
 
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "probe/os/calls.h"
 
@@ -10,14 +11,23 @@ enum { SMALLEST_STACK = 16 << 10, THREAD_BLOCK_ROOM = 8 << 10 };
 #define FIRST_STACK_ROOM ((uintptr_t)100 << 20)
 
 static GUEST_THREAD_LOCAL size_t stack_size;
+static GUEST_THREAD_LOCAL uintptr_t highest_guard;
 static _Atomic uint32_t unloads;
+static os_function *next_mprotect;
+
+__attribute__((constructor)) static void find_mprotect(void)
+{
+    os_find("mprotect", &next_mprotect);
+}
 
 /* Another library may now come to lie at the same addresses. */
 OS_HOOK(dlclose, word library)
 {
     static os_function *next;
-    word result = (next ? next : os_find("dlclose", &next))(library, 0, 0, 0, 0, 0);
+    word result = os_next("dlclose", &next)(library, 0, 0, 0, 0, 0);
     unloads++;
+    if (attachment && attachment->segment)
+        attachment->segment->unloads = unloads;
     return result;
 }
 
@@ -31,11 +41,22 @@ void stack_note_size(size_t size)
 static size_t readable_above(uintptr_t sp)
 {
     uintptr_t in_first = getauxval(AT_RANDOM) - sp, in_own = (uintptr_t)pthread_self() - sp;
-    if (in_first < FIRST_STACK_ROOM)
+    if (sp > highest_guard && in_first < FIRST_STACK_ROOM)
         return in_first;
-    if (in_own < MAX(stack_size, SMALLEST_STACK) - THREAD_BLOCK_ROOM)
+    if (sp > highest_guard && in_own < MAX(stack_size, SMALLEST_STACK) - THREAD_BLOCK_ROOM)
         return in_own;
     return SMALLEST_PAGE - sp % SMALLEST_PAGE;
+}
+
+/* A program may keep coroutines' stacks, with guard pages, within a frame of its own. */
+OS_HOOK(mprotect, word start, word size, word access)
+{
+    uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    if (!(access & PROT_READ) && start - sp < readable_above(sp))
+        highest_guard = start;
+    /* An allocator comes here before the constructor, and dlsym would allocate. */
+    return next_mprotect ? next_mprotect(start, size, access, 0, 0, 0)
+                         : (word)syscall(SYS_mprotect, start, size, access);
 }
 
 /* Word by word: a sanitizer's memcpy would object to reading between the program's variables. */

@@ -1,4 +1,5 @@
 /* Lets each new thread introduce itself before it runs the program's code. */
+#include "probe/os/calls.h"
 #include "probe/sampler.h"
 #include "probe/stack.h"
 
@@ -56,21 +57,42 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
     return size;
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
-EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                            thread_function *function, void *argument)
+/* NULL if the thread is to start as the program asked. */
+static struct start *prepare_start(thread_function *function, void *argument,
+                                   const pthread_attr_t *attributes)
 {
-    static __typeof__(pthread_create) *next;
-    if (!next)
-        next = (__typeof__(pthread_create) *)dlsym(RTLD_NEXT, "pthread_create");
     writer_start_process(); /* a library's constructor may run before ours */
     struct start *start = settings.options & WIRE_FOLLOW_THREADS ? take_start(function) : NULL;
-    if (!start)
-        return next(thread, attributes, function, argument);
-    start->argument = argument;
-    start->stack_size = stack_size_of(attributes);
-    int failure = next(thread, attributes, run_thread, start);
-    if (failure)
+    if (start) {
+        start->argument = argument;
+        start->stack_size = stack_size_of(attributes);
+    }
+    return start;
+}
+
+static word finish_start(struct start *start, word failure)
+{
+    if (start && (int)failure)
         start->function = NULL;
     return failure;
+}
+
+OS_HOOK(pthread_create, word thread, const pthread_attr_t *attributes, thread_function *function,
+        void *argument)
+{
+    static os_function *next;
+    struct start *start = prepare_start(function, argument, attributes);
+    return finish_start(start, os_next("pthread_create", &next)(
+                                   thread, (word)attributes, (word)(start ? run_thread : function),
+                                   (word)(start ? start : argument), 0, 0));
+}
+
+/* Its function gives an int, which passes through run_thread in the same register. */
+OS_HOOK(thrd_create, word thread, thread_function *function, void *argument)
+{
+    static os_function *next;
+    struct start *start = prepare_start(function, argument, NULL);
+    return finish_start(start,
+                        os_next("thrd_create", &next)(thread, (word)(start ? run_thread : function),
+                                                      (word)(start ? start : argument), 0, 0, 0));
 }

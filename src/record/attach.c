@@ -77,6 +77,9 @@ static bool open_perf(struct recording *recording, struct error *error)
     struct error cause;
     if (kill(options->pid, 0) != 0 && errno == ESRCH)
         return fail(error, "cannot attach to %d: there is no such process", options->pid);
+    if (syscall(SYS_tgkill, options->pid, options->pid, 0) != 0 && errno == ESRCH)
+        return fail(error, "cannot attach to %d: that is a thread; give its process's id",
+                    options->pid);
     if (options->sampling.scope == SAMPLE_NOTHING)
         return true;
     struct perf_access access = perf_access_try(is_system_wide);

@@ -23,6 +23,9 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
                                     "not traced, if the program uses it: "},
         [WIRE_NO_TIMER] = {SEVERITY_LOSS, "cpu", "no_timer",
                            "a thread got no timer, and so no samples; raise ulimit -i"},
+        [WIRE_SANDBOXED] = {SEVERITY_NOTE, "probe", "sandboxed",
+                            "a process began to confine itself; from then until an exec it has no "
+                            "OS calls, and no samples from timers"},
     };
     struct diagnostic diagnostic = problems[problem];
     diagnostic.count = 1;
@@ -207,7 +210,8 @@ static bool take_stack(struct process *process, struct ring_reader *ring,
         return false;
     enum wire_stack_use use = (enum wire_stack_use)stack->use;
     stacks_note_unloads(process->image, stack->unloads, record->ts);
-    stacks_walk_probe(process->image, record->ts, stack, record->args);
+    stacks_walk_probe(process->image, record->ts, stack, record->args,
+                      process->segment->unloads <= stack->unloads);
     if (use == WIRE_STACK_OF_SAMPLE) {
         stacks_add_sample(ring->thread->task, record->ts, (int64_t)stack->weight, false);
     } else if (use == WIRE_STACK_OF_OS_CALL || use == WIRE_STACK_OF_ALLOCATION) {

@@ -199,7 +199,8 @@ static uint32_t read_blocked_stack(struct process *process, const struct open_ca
         return 0;
     struct wire_stack stack = {words[1], call->frame + saved, words[0],
                                .use = WIRE_STACK_OF_OS_CALL};
-    stacks_walk_probe(process->image, call->ts, &stack, view_of(words + 2, (size_t)size - saved));
+    stacks_walk_probe(process->image, call->ts, &stack, view_of(words + 2, (size_t)size - saved),
+                      true);
     return stacks_add(process->recording, WIRE_STACK_OF_OS_CALL);
 }
 

@@ -146,10 +146,9 @@ static size_t finish_thread(struct process *process, struct thread *thread, int6
     return unfinished;
 }
 
-void process_finish(struct process *process, bool still_running)
+void process_finish(struct process *process, int64_t ts, bool still_running)
 {
     struct model *model = process->recording->model;
-    int64_t ts = timebase_now(&process->recording->timebase);
     unsigned flags = ROW_UNFINISHED | (still_running ? ROW_CLIPPED : 0);
     process_end_capture(process);
     drain_until(process, UINT64_MAX);

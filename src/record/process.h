@@ -82,7 +82,7 @@ uint64_t process_drain(struct process *process);
 /* Lets the process run on untraced. */
 void process_end_capture(struct process *process);
 /* Drains it a last time, ends what is open, and frees it. */
-void process_finish(struct process *process, bool still_running);
+void process_finish(struct process *process, int64_t ts, bool still_running);
 
 struct thread *process_thread(struct process *process, int64_t tid);
 struct thread *process_begin_thread(struct process *process, int64_t tid);

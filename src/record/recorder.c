@@ -40,8 +40,11 @@ struct recorder {
 static void finish_process(struct recorder *recorder, int64_t pid)
 {
     struct process *process = map_remove(&recorder->processes, (uint64_t)pid);
+    int64_t now = timebase_now(&recorder->recording.timebase);
     if (process)
-        process_finish(process, false);
+        process_finish(process,
+                       process->image->is_watched ? perf_foresee_exit(process->image, now) : now,
+                       false);
 }
 
 static void watch(struct recorder *recorder, int fd, uint64_t pid)
@@ -52,9 +55,11 @@ static void watch(struct recorder *recorder, int fd, uint64_t pid)
 
 static void welcome(struct recorder *recorder, const struct letter *letter)
 {
-    finish_process(recorder, letter->pid); /* the program that it replaced by exec */
     struct recording *recording = &recorder->recording;
     int64_t ts = timebase_convert(&recording->timebase, letter->message.ticks);
+    struct process *replaced = map_remove(&recorder->processes, (uint64_t)letter->pid);
+    if (replaced)
+        process_finish(replaced, ts, false);
     /* Up to the fork or exec that made it, and no further: it may have been replaced since. */
     if (recording->perf)
         perf_advance(recording, ts);
@@ -220,7 +225,7 @@ static void record(struct recorder *recorder)
     bool all_ended = record_until_done(recorder);
     await_events(recorder, 0);
     map_each (slot, &recorder->processes)
-        process_finish(slot->value, true);
+        process_finish(slot->value, timebase_now(&recorder->recording.timebase), true);
     map_free(&recorder->processes, NULL);
     close(recorder->epoll);
 

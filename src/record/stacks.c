@@ -1,5 +1,7 @@
 #include "record/stacks.h"
 
+#include <sys/resource.h>
+
 #include "record/cpu/perf.h"
 #include "record/recording.h"
 
@@ -29,16 +31,28 @@ static bool weighs_cycles(const struct recording *recording)
     return recording->perf && perf_samples_cycles(recording->perf);
 }
 
+/* A thread that ends within a tick, or that blocks their signal, escapes the timers. */
+static void note_timer_rate(struct recording *recording)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    double sampled = (double)recording->stacks.sampled_weight / (double)NS_PER_S;
+    double seconds =
+        MAX(sampled, (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+                         (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6);
+    double rate = (double)recording->stacks.samples / seconds;
+    model_set_meta(recording->model, "sample_rate", "%.0f", rate);
+    model_diagnose(recording->model, DIAGNOSTIC(NOTE, "cpu", "sample_rate", .count = 1),
+                   "the timers took %.0f samples for each second of CPU time, and these stand for "
+                   "%.0f%% of it",
+                   rate, 100 * sampled / seconds);
+}
+
 void stacks_finish(struct recording *recording)
 {
     struct stacks *stacks = &recording->stacks;
-    double seconds = (double)stacks->sampled_weight / (double)NS_PER_S;
-    if (stacks->samples && !recording->perf) {
-        double rate = (double)stacks->samples / seconds;
-        model_set_meta(recording->model, "sample_rate", "%.0f", rate);
-        model_diagnose(recording->model, DIAGNOSTIC(NOTE, "cpu", "sample_rate", .count = 1),
-                       "the timers took %.0f samples for each second of CPU time", rate);
-    }
+    if (stacks->samples && !recording->perf)
+        note_timer_rate(recording);
     vec_free(&stacks->walk.sites);
     map_free(&stacks->known, NULL);
     modules_free(&stacks->modules);
@@ -128,15 +142,15 @@ void stacks_note_unloads(struct image *image, uint32_t unloads, int64_t ts)
 
 /* Perf's news of a library is applied later than a probe's stack through it, or was lost. */
 void stacks_walk_probe(struct image *image, int64_t ts, const struct wire_stack *stack,
-                       struct view bytes)
+                       struct view bytes, bool is_recent)
 {
     const struct walk *walk = &image->recording->stacks.walk;
-    if (!image->is_watched)
+    if (!image->is_watched && is_recent)
         read_space(image, SPACE_GOES_STALE);
     walk_copy(image, stack, bytes);
     if (walk->has_strayed && image->is_watched && perf_foresee_mappings(image, ts))
         walk_copy(image, stack, bytes);
-    if (walk->has_strayed && read_space(image, 0))
+    if (walk->has_strayed && is_recent && read_space(image, 0))
         walk_copy(image, stack, bytes);
 }
 

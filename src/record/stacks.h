@@ -34,8 +34,10 @@ void stacks_walk_sample(struct image *image, struct registers *registers,
 /* Addresses from the leaf, as the kernel finds them by frame pointers. */
 void stacks_walk_addresses(struct image *image, const uint64_t *addresses, size_t count,
                            bool is_cut);
+/* It `is_recent` if no library has been unloaded since, so that the process's mappings still hold.
+ */
 void stacks_walk_probe(struct image *image, int64_t ts, const struct wire_stack *stack,
-                       struct view bytes);
+                       struct view bytes, bool is_recent);
 
 /* The stack of that walk, cut to the depth that the options give for its use. */
 uint32_t stacks_add(struct recording *recording, enum wire_stack_use use);

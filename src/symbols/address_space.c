@@ -1,5 +1,6 @@
 #include "symbols/address_space.h"
 
+#include <dirent.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -81,17 +82,34 @@ static void read_mapping(struct address_space *space, char *line, bool only_gaps
     address_space_map(space, code, strtoull(fields[2], NULL, 16), rest, &identity);
 }
 
-void address_space_read(struct address_space *space, bool only_gaps)
+static bool read_threads_mappings(struct address_space *space, long tid, bool only_gaps)
 {
-    char path[48], *line = NULL;
+    char path[64], *line = NULL;
     size_t capacity = 0;
-    snprintf(path, sizeof path, "/proc/%d/maps", space->pid);
+    bool has_any = false;
+    snprintf(path, sizeof path, "/proc/%d/task/%ld/maps", space->pid, tid);
     FILE *file = fopen(path, "re");
-    while (file && getline(&line, &capacity, file) > 0)
+    for (; file && getline(&line, &capacity, file) > 0; has_any = true)
         read_mapping(space, line, only_gaps);
     free(line);
     if (file)
         fclose(file);
+    return has_any;
+}
+
+void address_space_read(struct address_space *space, bool only_gaps)
+{
+    if (read_threads_mappings(space, space->pid, only_gaps))
+        return;
+    /* The first thread may have ended before the others. */
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/task", space->pid);
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (read_threads_mappings(space, strtol(entry->d_name, NULL, 10), only_gaps))
+            break;
+    if (folder)
+        closedir(folder);
 }
 
 static bool is_same_code(const struct mapping *a, const struct mapping *b)

@@ -10,6 +10,8 @@ enum wire_os_form {
     OS_CHILD, /* gives a pid */
     OS_CHILD_INFO, /* leaves that in its third argument */
     OS_OPAQUE, /* its result means nothing to us */
+    OS_POINTER, /* fails with NULL and errno */
+    OS_STATUS, /* gives an error number */
     OS_LOCK, /* this and those below wait for the object in their first argument */
     OS_CONDITION,
     OS_SEMAPHORE,
@@ -34,8 +36,8 @@ enum wire_os_form {
     X(sem_wait, SEMAPHORE) X(sem_timedwait, SEMAPHORE) X(sem_clockwait, SEMAPHORE) \
     X(pthread_barrier_wait, BARRIER) \
     X(pthread_join, JOIN) X(pthread_timedjoin_np, JOIN) X(pthread_clockjoin_np, JOIN) \
-    X(sleep, OPAQUE) X(usleep, PLAIN) X(nanosleep, PLAIN) X(clock_nanosleep, OPAQUE) \
-    X(pause, PLAIN) X(sigsuspend, PLAIN) X(sigwait, OPAQUE) X(sigwaitinfo, PLAIN) \
+    X(sleep, OPAQUE) X(usleep, PLAIN) X(nanosleep, PLAIN) X(clock_nanosleep, STATUS) \
+    X(pause, PLAIN) X(sigsuspend, PLAIN) X(sigwait, STATUS) X(sigwaitinfo, PLAIN) \
     X(sigtimedwait, PLAIN) \
     X(poll, POLL) X(__poll_chk, POLL) X(ppoll, POLL) X(select, PLAIN) X(pselect, PLAIN) \
     X(epoll_wait, FILE) X(epoll_pwait, FILE) \
@@ -44,7 +46,7 @@ enum wire_os_form {
     X(write, WRITE) X(writev, WRITE) X(pwrite, WRITE) X(pwrite64, WRITE) X(pwritev, WRITE) \
     X(pwritev64, WRITE) X(sendfile, WRITE) X(sendfile64, WRITE) \
     X(open, PLAIN) X(open64, PLAIN) X(openat, PLAIN) X(openat64, PLAIN) \
-    X(fopen, OPAQUE) X(fopen64, OPAQUE) X(fflush, PLAIN) X(fclose, PLAIN) \
+    X(fopen, POINTER) X(fopen64, POINTER) X(fflush, PLAIN) X(fclose, PLAIN) \
     X(fsync, FILE) X(fdatasync, FILE) X(flock, FILE) X(msync, PLAIN) X(ioctl, FILE) \
     X(accept, FILE) X(accept4, FILE) X(connect, FILE) X(getaddrinfo, OPAQUE) \
     X(recv, READ) X(__recv_chk, READ) X(recvfrom, READ) X(recvmsg, READ) \

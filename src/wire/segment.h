@@ -63,9 +63,9 @@ struct wire_segment {
     /* Both as the recorder sees them, and 0 until it does. */
     _Atomic int32_t recorder_pid, process_pid;
     _Atomic uint32_t ring_count;
-
-    _Atomic uint64_t
-        lost; /* events that had no ring to go to, also those of forks with no segment */
+    _Atomic uint32_t unloads; /* as a stack that was written now would count them */
+    /* Events that had no ring to go to, also those of forks with no segment. */
+    _Atomic uint64_t lost;
     alignas(4096) struct wire_ring rings[WIRE_RING_LIMIT];
 };
 

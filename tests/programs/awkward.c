@@ -1,11 +1,16 @@
 /* What programs do that tends to break under a tool that hooks and interrupts them. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -190,5 +195,106 @@ CASE(swell)
     usleep(300000);
 }
 
-MAIN(LISTED(crowd), LISTED(cancel), LISTED(abort), LISTED(exec_loop), LISTED(allocate),
-     LISTED(uninterrupted), LISTED(own_sigurg), LISTED(coroutine), LISTED(swell))
+static void *die_holding(void *held)
+{
+    pthread_mutex_lock(held);
+    return NULL;
+}
+
+CASE(robust)
+{
+    pthread_mutexattr_t robust;
+    pthread_t owner;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&mutex, &robust);
+    pthread_create(&owner, NULL, die_holding, &mutex);
+    pthread_join(owner, NULL);
+    printf("%d\n", pthread_mutex_lock(&mutex));
+    pthread_mutex_unlock(&mutex);
+    for (int i = 0; i < 2; i++)
+        printf("%d\n", pthread_mutex_lock(&mutex));
+}
+
+CASE(lock_order)
+{
+    static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+    pthread_t other;
+    pthread_create(&other, NULL, die_holding, &mutex);
+    pthread_join(other, NULL);
+    for (int first = 0; first < 2; first++) {
+        pthread_mutex_lock(&locks[first]);
+        pthread_mutex_lock(&locks[!first]);
+        pthread_mutex_unlock(&locks[!first]);
+        pthread_mutex_unlock(&locks[first]);
+    }
+}
+
+/* It may then only read, write and exit; even the CPU's counter is denied. */
+CASE(sandbox)
+{
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0) /* it is under a filter already */
+        MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    spin(30000000);
+    syscall(SYS_exit, write(1, "confined\n", 9) != 9);
+}
+
+static void nap_and_spin(void)
+{
+    usleep(1000);
+    spin(30000000);
+}
+
+CASE(guarded_coroutine)
+{
+    enum { PAGE = 64 << 10 };
+    static ucontext_t caller, coroutine;
+    char room[3 * PAGE], *stack = room + PAGE - (uintptr_t)room % PAGE;
+    MUST(mprotect(stack + PAGE, PAGE, PROT_NONE) == 0);
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = PAGE};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, nap_and_spin, 0);
+    swapcontext(&caller, &coroutine);
+    printf("%d\n", mprotect(stack + PAGE, PAGE, PROT_READ | PROT_WRITE));
+}
+
+static int work_with_signals_blocked(void *unused)
+{
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    pthread_sigmask(SIG_BLOCK, &all, unused);
+    spin(200000000);
+    return ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000000}, &none) == 0 ? 7 : errno;
+}
+
+CASE(blocked_c11_thread)
+{
+    thrd_t worker;
+    int result;
+    MUST(thrd_create(&worker, work_with_signals_blocked, NULL) == thrd_success);
+    thrd_join(worker, &result);
+    printf("%d\n", result);
+}
+
+static void *spin_for_ever(void *unused)
+{
+    printf("%d\n", gettid());
+    fflush(stdout);
+    for (;;)
+        spin(1000000);
+    return unused;
+}
+
+CASE(headless)
+{
+    pthread_t worker;
+    pthread_create(&worker, NULL, spin_for_ever, NULL);
+    pthread_exit(NULL);
+}
+
+MAIN(LISTED(robust), LISTED(lock_order), LISTED(sandbox), LISTED(guarded_coroutine),
+     LISTED(blocked_c11_thread), LISTED(headless), LISTED(crowd), LISTED(cancel), LISTED(abort),
+     LISTED(exec_loop), LISTED(allocate), LISTED(uninterrupted), LISTED(own_sigurg),
+     LISTED(coroutine), LISTED(swell))

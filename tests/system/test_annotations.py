@@ -170,7 +170,12 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
     hooks |= set(re.findall(r"X\((\w+),", (ROOT / "src/wire/os_calls.h").read_text()))
     assert exported - hooks == {
         "dlclose",
+        "mprotect",
+        "prctl",
         "pthread_create",
+        "pthread_sigmask",
+        "thrd_create",
+        "sigprocmask",
         "sigaction",
         "signal",
         "InitializeInjectionNvtx2",

@@ -1,11 +1,16 @@
 """Calls to the C library, and who ended each wait."""
 
 import errno
+import os
+import signal
 import stat
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
-from support import built, profile, tutti
+from support import TUTTI, Report, built, needs_perf, profile, tutti, wait_until
 
 MS = 1_000_000
 
@@ -101,3 +106,27 @@ def test_files_and_sockets():
 def test_nothing_is_traced_without_the_source():
     report = record("mutex", "-t", "nvtx", "-s", "none")
     assert report.value("SELECT count(*) FROM spans") == 0
+
+
+def test_a_call_ends_with_its_process_however_late_the_recorder_looks():
+    needs_perf()
+    child = "import os, signal; print(os.getpid(), flush=True); signal.pause()"
+    command = [TUTTI, "profile", "-q", "-o", "r", sys.executable, "-c", child]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as recorder:
+        pid = int(recorder.stdout.readline())
+        wait_until(lambda: ") S " in Path(f"/proc/{pid}/stat").read_text())
+        time.sleep(0.1)
+        recorder.send_signal(signal.SIGSTOP)
+        os.kill(pid, signal.SIGKILL)
+        time.sleep(0.3)
+        recorder.send_signal(signal.SIGCONT)
+    ends = dict(Report().rows("SELECT kind, max(ts + dur) FROM spans GROUP BY 1"))
+    assert ends["os"] == ends["thread_state"]
+
+
+def test_calls_that_fail_in_other_ways_have_their_errors():
+    script = """import ctypes; libc = ctypes.CDLL(None)
+libc.fopen(b'absent/file', b'r'); libc.clock_nanosleep(999, 0, bytes(16), None)"""
+    report = profile("--osrt-threshold", 0, sys.executable, "-c", script)
+    assert report.args("spans", "fopen")["error"] == errno.ENOENT
+    assert report.args("spans", "clock_nanosleep") == {"error": errno.EINVAL}

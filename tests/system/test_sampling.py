@@ -1,6 +1,7 @@
 """CPU samples and scheduling, by perf and by timers."""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from support import (
     NOBODY,
+    ROOT,
     TUTTI,
     Report,
     built,
@@ -256,3 +258,23 @@ def test_attaching_to_what_cannot_be_watched(running, public):
     needs_perf()
     assert "another user's" in run(*NOBODY, *words, status=1, cwd=public).stderr
     assert not list(public.glob("*.tutti"))
+
+
+def test_attaching_once_the_first_thread_has_ended():
+    needs_perf()
+    with subprocess.Popen([built("awkward"), "headless"], stdout=subprocess.PIPE) as program:
+        try:
+            tid = int(program.stdout.readline())
+            wait_until(lambda: ") Z " in Path(f"/proc/{program.pid}/stat").read_text())
+            assert "that is a thread" in tutti("profile", "--pid", tid, status=1).stderr
+            report = profile("--pid", program.pid, "--duration", "300ms")
+        finally:
+            program.kill()
+    assert report.share(lambda stack: "spin_for_ever" in stack) > 0.9
+
+
+def test_the_timers_say_how_much_time_escaped_them():
+    run("gcc", "-O2", "-static", ROOT / "bench/workloads/stacks.c", "-o", "unhookable")
+    script = f"./unhookable 900; '{built('stacks')}' 300"
+    report = profile("sh", "-c", script, before=[built("without_perf")])
+    assert 10 < int(re.search(r"stand for (\d+)% of it", report.stderr)[1]) < 50

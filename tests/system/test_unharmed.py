@@ -19,7 +19,7 @@ def unharmed(sampler):
         assert [line for line in report.stderr.splitlines() if not line.startswith("tutti: ")] == (
             alone.stderr.splitlines()
         )
-        assert set(report.diagnostics()) <= {"unfinished", "binary_unreadable"}
+        assert set(report.diagnostics()) <= {"unfinished", "binary_unreadable", "sandboxed"}
         return report
 
     return compare
@@ -110,3 +110,32 @@ def test_a_coroutines_stack(unharmed):
 def test_a_handler_for_the_timers_signal(unharmed):
     report = unharmed(built("awkward"), "own_sigurg")
     assert report.share(lambda stack: "case_own_sigurg" in stack) > 0.5
+
+
+def test_that_handler_outlasts_a_vfork(unharmed):
+    script = """if True:
+        import os, signal, subprocess
+        signal.signal(signal.SIGURG, lambda *_: print('urgent'))
+        subprocess.run(['true'])
+        os.kill(os.getpid(), signal.SIGURG)"""
+    unharmed(sys.executable, "-c", script)
+
+
+@pytest.mark.parametrize("case", ["robust", "guarded_coroutine"])
+def test_rare_locks_and_stacks(unharmed, case):
+    unharmed(built("awkward"), case)
+
+
+def test_a_sandbox(unharmed):
+    assert unharmed(built("awkward"), "sandbox").diagnostics() == {"sandboxed": 1}
+
+
+def test_a_c11_thread_that_blocks_all_signals(unharmed):
+    report = unharmed(built("awkward"), "blocked_c11_thread")
+    assert report.share(lambda stack: "work_with_signals_blocked" in stack) > 0.5
+
+
+def test_threadsanitizer_still_sees_the_order_of_locks(sampler):
+    run("gcc", "-fsanitize=thread", ROOT / "tests/programs/awkward.c", "-pthread")
+    report = profile("setarch", "-R", "./a.out", "lock_order", status=66, before=sampler)
+    assert "lock-order-inversion" in report.stderr

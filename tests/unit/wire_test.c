@@ -68,7 +68,7 @@ static struct store *finish_rig(struct rig *rig)
     int status;
     close(rig->puppet);
     assert_true(waitpid(rig->pid, &status, 0) == rig->pid && status == 0);
-    process_finish(rig->process, false);
+    process_finish(rig->process, timebase_now(&rig->recording.timebase), false);
     recording_end(&rig->recording, timebase_now(&rig->recording.timebase));
     struct store *store = finish_and_open(rig->recording.model, rig->report);
     mailbox_close(&rig->mailbox);

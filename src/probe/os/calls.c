@@ -112,7 +112,9 @@ static int64_t outcome_of(enum wire_os_form form, word result, word third_argume
         return third_argument ? ((const siginfo_t *)third_argument)->si_pid : 0;
     if (form == OS_BARRIER)
         return value == PTHREAD_BARRIER_SERIAL_THREAD;
-    return form == OS_OPAQUE ? 0 : form >= OS_LOCK ? -value : value;
+    if (form == OS_POINTER)
+        return result ? 0 : -errno;
+    return form == OS_OPAQUE ? 0 : form >= OS_STATUS ? -value : value;
 }
 
 NOINLINE word os_call(OS_PARAMETERS, enum wire_os_function function)

@@ -24,6 +24,11 @@ extern bool os_is_traced;
 /* The function of that name which the program would have got without us. */
 os_function *os_find(const char *name, os_function **cache);
 
+static inline os_function *os_next(const char *name, os_function **cache)
+{
+    return LIKELY(*cache) ? *cache : os_find(name, cache);
+}
+
 static inline os_function *os_target(enum wire_os_function function)
 {
     os_function *target = os_targets[function];

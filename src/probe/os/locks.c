@@ -3,6 +3,8 @@
 
 typedef word lock_function(word lock);
 
+enum { ROBUST_KIND = 16 }; /* glibc's PTHREAD_MUTEX_ROBUST_NORMAL_NP */
+
 static os_function *attempts[WIRE_OS_LOCK_COUNT];
 static const char never = 0, *is_single_threaded = &never;
 
@@ -10,12 +12,14 @@ __attribute__((constructor)) static void find_attempts(void)
 {
     KEEP_ERRNO;
 #define FIND_ATTEMPT(name, attempt, index) os_find(#attempt, &attempts[index]);
-    WIRE_OS_LOCKS(FIND_ATTEMPT)
+    /* ThreadSanitizer takes an attempt for one that cannot deadlock. */
+    if (!dlsym(RTLD_DEFAULT, "__tsan_init")) {
+        WIRE_OS_LOCKS(FIND_ATTEMPT)
+    }
     const char *flag = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
     if (flag)
         is_single_threaded = flag;
-    else
-        dlerror();
+    dlerror();
 }
 
 static ALWAYS_INLINE word call(os_function *function, word object)
@@ -33,8 +37,13 @@ static ALWAYS_INLINE void count_free_lock(int index)
 
 static NOINLINE word attempt_first(word lock, enum wire_os_function function)
 {
-    if (UNLIKELY(!os_is_traced || !attempts[function]))
+    if (UNLIKELY(!os_is_traced))
         return call(os_target(function), lock);
+    /* An attempt on a robust mutex that is beyond recovery leaves it locked. */
+    if (UNLIKELY(!attempts[function] ||
+                 (function == WIRE_OS_pthread_mutex_lock &&
+                  (((const pthread_mutex_t *)lock)->__data.__kind & ROBUST_KIND))))
+        return os_call(lock, 0, 0, 0, 0, 0, function);
     word result = call(attempts[function], lock);
     if (UNLIKELY((int)result == EBUSY))
         return os_call(lock, 0, 0, 0, 0, 0, function);

@@ -253,6 +253,23 @@ bool perf_foresee_mappings(struct image *image, int64_t until)
     return has_news;
 }
 
+int64_t perf_foresee_exit(struct image *image, int64_t now)
+{
+    struct perf *perf = image->recording->perf;
+    if (image->has_ended)
+        return image->ended_at;
+    collect(image->recording);
+    int64_t last_exit = now;
+    for (size_t i = perf->queue.taken; i < perf->queue.sorted.count; i++) {
+        const struct perf_record *record = perf->queue.sorted.items[i];
+        if (record->header.type == PERF_RECORD_LOST)
+            return now;
+        if (record->header.type == PERF_RECORD_EXIT && record->origin.pid == image->pid)
+            last_exit = (int64_t)record->origin.time + perf->clock_offset;
+    }
+    return MIN(last_exit, now);
+}
+
 void perf_advance(struct recording *recording, int64_t horizon)
 {
     struct perf *perf = recording->perf;

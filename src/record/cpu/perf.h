@@ -16,6 +16,8 @@ void perf_begin(struct recording *recording);
 void perf_advance(struct recording *recording, int64_t horizon);
 /* Applies only the process's mappings up to then. False if there are no new ones. */
 bool perf_foresee_mappings(struct image *image, int64_t until);
+/* When a process that has gone did end; `now` if perf cannot tell. */
+int64_t perf_foresee_exit(struct image *image, int64_t now);
 void perf_finish(struct recording *recording, int64_t end);
 void perf_close(struct perf *perf);
 
