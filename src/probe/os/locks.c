@@ -27,37 +27,44 @@ static ALWAYS_INLINE word call(os_function *function, word object)
     return ((lock_function *)(void (*)(void))function)(object);
 }
 
-static ALWAYS_INLINE void count_free_lock(int index)
+static ALWAYS_INLINE void count_free_locks(enum wire_os_function function, int change)
 {
     const struct writer *writer = thread_writer;
     if (LIKELY(writer &&
                writer->epoch == atomic_load_explicit(&attachment->epoch, memory_order_relaxed)))
-        writer->ring.shared->free_locks[index]++;
+        writer->ring.shared->free_locks[function] += (uint64_t)change;
 }
 
-static NOINLINE word attempt_first(word lock, enum wire_os_function function)
+static NOINLINE word lock_slowly(word lock, enum wire_os_function function)
 {
-    if (UNLIKELY(!os_is_traced))
-        return call(os_target(function), lock);
-    /* An attempt on a robust mutex that is beyond recovery leaves it locked. */
-    if (UNLIKELY(!attempts[function] ||
-                 (function == WIRE_OS_pthread_mutex_lock &&
-                  (((const pthread_mutex_t *)lock)->__data.__kind & ROBUST_KIND))))
-        return os_call(lock, 0, 0, 0, 0, 0, function);
-    word result = call(attempts[function], lock);
-    if (UNLIKELY((int)result == EBUSY))
-        return os_call(lock, 0, 0, 0, 0, 0, function);
-    count_free_lock(function);
-    return result;
+    return os_is_traced ? os_call(lock, 0, 0, 0, 0, 0, function) : call(os_target(function), lock);
 }
 
-/* With one thread, glibc locks a mutex without an atomic instruction, but does not try it so. */
+/* Counting first lets those loads overlap ours; nothing overlaps the lock's atomic instruction. */
+static ALWAYS_INLINE word attempt_first(word lock, enum wire_os_function function)
+{
+    if (UNLIKELY(!os_is_traced || !attempts[function]))
+        return lock_slowly(lock, function);
+    count_free_locks(function, 1);
+    word result = call(attempts[function], lock);
+    if (LIKELY((int)result != EBUSY))
+        return result;
+    count_free_locks(function, -1);
+    return lock_slowly(lock, function);
+}
+
 OS_HOOK(pthread_mutex_lock, word lock)
 {
-    if (*is_single_threaded && !((const pthread_mutex_t *)lock)->__data.__lock && os_is_traced) {
-        count_free_lock(WIRE_OS_pthread_mutex_lock);
+    const pthread_mutex_t *mutex = (const pthread_mutex_t *)lock;
+    /* With one thread, glibc locks a mutex without an atomic instruction, but does not try it so.
+     */
+    if (*is_single_threaded && !mutex->__data.__lock && os_is_traced) {
+        count_free_locks(WIRE_OS_pthread_mutex_lock, 1);
         return call(os_targets[WIRE_OS_pthread_mutex_lock], lock);
     }
+    /* An attempt on a robust mutex that is beyond recovery leaves it locked. */
+    if (UNLIKELY(mutex->__data.__kind & ROBUST_KIND))
+        return lock_slowly(lock, WIRE_OS_pthread_mutex_lock);
     return attempt_first(lock, WIRE_OS_pthread_mutex_lock);
 }
 
