@@ -33,6 +33,10 @@ def pipeline():
     return profile(built("pipeline"), "--batched")
 
 
+def device_calls():
+    return profile(*APIS_ONLY, built("pipeline"))
+
+
 def after_exec():
     return profile(*APIS_ONLY, "sh", "-c", 'exec "$0" domains', built("nvtx"))
 
@@ -191,9 +195,14 @@ def test_perfetto_loads_public_traces(name, form):
 
 @pytest.mark.full
 @pytest.mark.parametrize("form", ["perfetto", "json"])
-@pytest.mark.parametrize("make", [pipeline, after_exec, tangle])
+@pytest.mark.parametrize("make", [device_calls, after_exec, tangle])
 def test_perfetto_loads_every_slice_and_flow(make, form):
     assert_perfetto_sees_it_all(make(), form)
+
+
+@pytest.mark.full
+def test_perfetto_loads_os_calls_states_and_wakeups():
+    assert_perfetto_sees_it_all(pipeline(), "perfetto")
 
 
 @pytest.mark.full
@@ -221,7 +230,8 @@ def test_perfetto_loads_the_arguments():
     (args,) = ask_perfetto(
         exported(report, "perfetto"),
         "SELECT ts, substr(key, 7), coalesce(int_value, real_value, string_value)"
-        " FROM slice JOIN args USING (arg_set_id) WHERE key GLOB 'debug.*' AND dur",
+        " FROM slice JOIN args USING (arg_set_id) WHERE key GLOB 'debug.*' AND dur"
+        " AND key != 'debug.unfinished'",
     )
     sql = "SELECT ts, key, value FROM args JOIN spans ON id = event_id WHERE dur"
     assert args and args == Counter(report.rows(sql))

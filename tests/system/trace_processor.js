@@ -1,10 +1,9 @@
 // Loads a trace into Perfetto's trace processor, in its WebAssembly build, and runs queries.
 // Usage: node trace_processor.js FOLDER TRACE SQL...   Prints each query's rows, as JSON.
 // Integers are printed as text where a double cannot hold them.
-"use strict";
-const fs = require("fs");
-const path = require("path");
-const vm = require("vm");
+import fs from "node:fs";
+import path from "node:path";
+import vm from "node:vm";
 
 const [folder, trace, ...queries] = process.argv.slice(2);
 
