@@ -7,7 +7,8 @@ import { start } from "../state/notice";
 import type { Report } from "../state/report";
 import { edgeAt, type Point } from "./curves";
 
-const TOLERANCE_PIXELS = 2;
+/** Two for the width of a bin, and one for the rounding of its edge. */
+const TOLERANCE_PIXELS = 3;
 
 /** How to ask for the event at a point of the canvas. */
 export function placeAt(report: Report, { x, y }: Point): Parameters | undefined {
