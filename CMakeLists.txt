@@ -8,6 +8,7 @@ option(TUTTI_TESTS "Also build the tests" OFF)
 option(TUTTI_BENCH "Also build the benchmarks' programs" OFF)
 option(TUTTI_FUZZ "Build the libFuzzer targets; needs clang and TUTTI_SANITIZE" OFF)
 set(NVTX_INCLUDE_DIR "" CACHE PATH "Where nvtx3/nvToolsExt.h is; only tests and benchmarks use it")
+set(CUPTI_INCLUDE_DIR "" CACHE PATH "Where CUDA 13's cupti.h and cuda.h are; only tests use it")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

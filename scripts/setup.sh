@@ -103,6 +103,19 @@ find_nvtx_headers() {
     fi
 }
 
+# Prints a folder with the headers of CUPTI 13 and of the CUDA that they include, or nothing.
+find_cupti_headers() {
+    local folder
+    for folder in "${CUPTI_INCLUDE_DIR:-}" "${CUDA_HOME:-/usr/local/cuda}/include" /usr/include; do
+        grep -qs 'define CUPTI_API_VERSION 13....' "$folder/cupti_version.h" &&
+            echo "$folder" && return
+    done
+    if need_conda cupti cuda-cupti-dev=13 cuda-cudart-dev cuda-crt; then
+        folder=$(find "$tools/cupti/targets" -name cupti.h | head -n 1)
+        echo "${folder%/*}"
+    fi
+}
+
 # build FOLDER [CMAKE OPTION...]
 build() {
     local folder=$root/$1
