@@ -22,6 +22,8 @@ enum { HANDLE = sizeof(void *) };
 
 static const struct parameters runtime_parameters[CUPTI_RUNTIME_TRACE_CBID_SIZE] = {
     RUNTIME_PAIR(cudaLaunchKernel, v7000, 0),
+    /* The headers give this one no structure, but its arguments are cudaLaunchKernel's. */
+    [CUPTI_RUNTIME_TRACE_CBID___cudaLaunchKernel_v13000] = {sizeof(cudaLaunchKernel_v7000_params)},
     RUNTIME_PAIR(cudaLaunchKernelExC, v11060, sizeof(cudaLaunchConfig_t)),
     RUNTIME_PAIR(cudaLaunchCooperativeKernel, v9000, 0),
     RUNTIME_PAIR(cudaGraphLaunch, v10000, 0),
@@ -138,12 +140,47 @@ static int64_t stream_id(CUcontext context, CUstream stream)
     return result ? -(int64_t)result : id;
 }
 
+/* Keeps the handles that are sure to be alive during this callback. */
+static CUpti_GraphData live_handles(CUpti_CallbackId id, const CUpti_GraphData *all)
+{
+    CUpti_GraphData live = {.nodeType = all->nodeType};
+    switch (id) {
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
+        live.node = all->node;
+        live.originalNode = all->originalNode;
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPH_CLONED:
+        live.graph = all->graph;
+        live.originalGraph = all->originalGraph;
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPH_CREATED:
+    case CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING:
+        live.graph = all->graph;
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+    case CUPTI_CBID_RESOURCE_GRAPH_NODE_UPDATED:
+    case CUPTI_CBID_RESOURCE_GRAPH_NODE_SET_PARAMS:
+        live.node = all->node;
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED:
+        live.node = all->node;
+        live.dependency = all->dependency;
+        break;
+    case CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED:
+        live.graph = all->graph;
+        live.graphExec = all->graphExec;
+        break;
+    }
+    return live;
+}
+
 static void log_graph(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 {
-    CUpti_GraphData known = *(const CUpti_GraphData *)resource->resourceDescriptor;
-    if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATE_STARTING ||
-        id == CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING)
-        known = (CUpti_GraphData){.nodeType = known.nodeType};
+    if (!resource->resourceDescriptor) {
+        log_frame("resource", NULL, 0, "id=%u", id);
+        return;
+    }
+    CUpti_GraphData known = live_handles(id, resource->resourceDescriptor);
     log_frame("resource", resource->resourceDescriptor, sizeof known,
               "id=%u\tcontext=%" PRIuPTR "\tgraph_id=%" PRId64 "\toriginal_graph_id=%" PRId64
               "\tnode_id=%" PRId64 "\toriginal_node_id=%" PRId64 "\tdependency_id=%" PRId64
@@ -159,7 +196,7 @@ static void log_stream(const char *type, CUpti_CallbackId id, CUcontext context,
               "id=%u\tcontext=%" PRIuPTR "\tcontext_id=%" PRId64 "\tdevice_id=%" PRId64
               "\tstream=%" PRIuPTR "\tstream_id=%" PRId64,
               id, (uintptr_t)context, context_id(context), device_id(context), (uintptr_t)stream,
-              stream_id(context, stream));
+              stream ? stream_id(context, stream) : 0);
 }
 
 static void log_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)

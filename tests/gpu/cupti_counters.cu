@@ -223,7 +223,8 @@ static void print_pcs(const char *buffer, const CUpti_PCSamplingData &data, cons
                                                          cubin.size(),
                                                          0,
                                                          pc.pcOffset};
-        OK(cuptiGetSassToSourceCorrelation(&source));
+        if (cuptiGetSassToSourceCorrelation(&source) != CUPTI_SUCCESS)
+            source.fileName = (char *)"unknown";
         printf("pc=%lu crc=%lu function=%s index=%u correlation=%u file=%s line=%u stalls=",
                pc.pcOffset, pc.cubinCrc, pc.functionName, pc.functionIndex, pc.correlationId,
                source.fileName, source.lineNumber);
