@@ -81,8 +81,9 @@ class ImportWatcher:
 
     def close(self) -> None:
         self.waiting.clear()
-        # A new list, since another thread's import may be walking the old one.
-        sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+        if self in sys.meta_path:
+            # A new list, since another thread's import may be walking the old one.
+            sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
 
 
 class WatchedLoader:
@@ -107,23 +108,26 @@ class Holders:
     """Which modules hold which. PyTorch itself links only downwards."""
 
     def __init__(self) -> None:
-        self.known: dict[int, tuple[ref[Any], list[ref[Any]]]] = {}
+        # By the child's id: its reference, and each holder with the name that it last had for it.
+        self.known: dict[int, tuple[ref[Any], list[tuple[ref[Any], str]]]] = {}
 
-    def add(self, holder: "Any", child: "Any") -> None:
+    def add(self, holder: "Any", name: str, child: "Any") -> None:
         known, key = self.known, id(child)
         if key not in known:
             known[key] = (ref(child, lambda _: known.pop(key, None)), [])
         holders = known[key][1]
-        if not any(other() is holder for other in holders):
-            holders[:] = [*(other for other in holders if other() is not None), ref(holder)]
+        if not any(other() is holder for other, _ in holders):
+            holders[:] = [*(each for each in holders if each[0]() is not None), (ref(holder), name)]
 
     def survey(self, model: "Any") -> None:
         """Finds what was never registered, as in a model that was copied or unpickled."""
         pending, seen = [model], {id(model)}
         while pending:
             holder = pending.pop()
-            for _, child in children_of(holder):
-                self.add(holder, child)
+            for name, child in list(children_of(holder).items()):
+                if child is None:
+                    continue
+                self.add(holder, name, child)
                 if id(child) not in seen:
                     seen.add(id(child))
                     pending.append(child)
@@ -131,13 +135,13 @@ class Holders:
     def of(self, module: "Any") -> "Iterator[tuple[Any, str]]":
         """Those that hold it now, oldest first, each with its name for it."""
         entry = self.known.get(id(module))
-        for reference in entry[1][:] if entry else ():
+        for reference, last_name in entry[1][:] if entry else ():
             holder = reference()
-            if holder is not None:
-                for name, child in children_of(holder):
-                    if child is module:
-                        yield holder, name
-                        break
+            children = {} if holder is None else children_of(holder)
+            if last_name in children and children[last_name] is module:
+                yield holder, last_name
+            else:
+                yield from [(holder, name) for name, child in children.items() if child is module]
 
     def routes_to(self, module: "Any") -> "dict[int, Route]":
         """The shortest way down from each module above it, by that module's id."""
@@ -163,9 +167,8 @@ class Holders:
                 return module, route
 
 
-def children_of(module: "Any") -> "list[tuple[str, Any]]":
-    children = vars(module).get("_modules", {})
-    return [(name, child) for name, child in children.items() if child is not None]
+def children_of(module: "Any") -> "Any":
+    return vars(module).get("_modules", {})
 
 
 class Place:
@@ -222,11 +225,20 @@ class Place:
         return place
 
 
+class Running:
+    """A thread's innermost module. Apart from ThreadState, whose attributes are slow to reach."""
+
+    def __init__(self) -> None:
+        self.place: Place | None = None
+
+
 class ThreadState(_local):
-    place: "Place | None" = None  # of the running module
     compiling = False
     optimizer: "int | None" = None  # the id of the one whose step is running
     emitting = False  # NVTX for operators, at our request
+
+    def __init__(self) -> None:
+        self.running = Running()
 
 
 class Operators:
@@ -242,16 +254,16 @@ class Operators:
         self.enable, self.disable = autograd._enable_profiler, autograd._disable_profiler
         self.any_profiler_is_on = autograd._profiler_enabled
         self.set_observed = autograd._enable_record_function
-        extras = torch._C._profiler._ExperimentalConfig()
-        self.config = autograd.ProfilerConfig(
-            autograd.ProfilerState.NVTX, shapes, False, False, False, False, extras
-        )
+        self.shapes = shapes
+        nvtx = autograd.ProfilerState.NVTX
+        others = (False, False, False, False, torch._C._profiler._ExperimentalConfig())
+        self.configs = {on: autograd.ProfilerConfig(nvtx, on, *others) for on in (False, True)}
         self.program_is_profiling = False
 
     def start(self) -> bool:
         if self.program_is_profiling or self.any_profiler_is_on():
             return False
-        self.enable(self.config, set())
+        self.enable(self.configs[self.shapes], set())
         self.thread.emitting = True
         return True
 
@@ -260,6 +272,12 @@ class Operators:
             self.thread.emitting = False
             if self.any_profiler_is_on():
                 self.disable()
+
+    def drop_shapes(self) -> None:
+        self.shapes = False
+        if self.thread.emitting:
+            self.stop()
+            self.start()
 
 
 class Hooks:
@@ -357,40 +375,52 @@ class Hooks:
         push, pop = self.probe.push, self.probe.pop
         outside, holders = Place(None), Holders()
 
+        # If all that `call` does is choose between these two, choosing here saves a frame.
+        only_chooses = call.__code__.co_names == ("_compiled_call_impl", "_call_impl")
+
         def call_module(module: "Any", /, *args: "Any", **kwargs: "Any") -> "Any":
             if is_traced():
                 return call(module, *args, **kwargs)
-            caller = thread.place
+            running = thread.running
+            caller = running.place
+            if caller is None:
+                if thread.compiling:
+                    return call(module, *args, **kwargs)
+                caller = outside
             try:
-                place = (caller or outside).callees[id(module)]
-                found = place.anchor()
+                place = caller.callees[id(module)]
+                found: Any = place.anchor()
                 for name in place.route:
-                    found = found._modules[name]  # type: ignore[union-attr]
+                    found = found._modules[name]
             except Exception:
                 found = None
             if found is not module or place.kind != type(module).__name__:
-                add_callee = (caller or outside).add_callee
-                place = hooks.attempt("range for some module", add_callee, module, holders)
+                place = hooks.attempt("range for some module", caller.add_callee, module, holders)
                 if not place:
                     return call(module, *args, **kwargs)
-            try:
-                thread.place = place
-                # Inner modules, which are most, take the short way.
-                if caller is None or thread.compiling:
-                    return hooks.in_range(place.label, call, (module, *args), kwargs)
+            if caller is outside:
                 try:
-                    push(place.label)
-                    return call(module, *args, **kwargs)
+                    running.place = place
+                    return hooks.in_range(place.label, call, (module, *args), kwargs)
                 finally:
-                    pop()
+                    running.place = None
+            try:
+                running.place = place
+                push(place.label)
+                if only_chooses and module._compiled_call_impl is None:
+                    return module._call_impl(*args, **kwargs)
+                return call(module, *args, **kwargs)
             finally:
-                thread.place = caller
+                running.place = caller
+                pop()
 
-        def registered(holder: "Any", _name: str, child: "Any") -> None:
+        def registered(holder: "Any", name: str, child: "Any") -> None:
             if not is_traced() and child is not None:
-                hooks.attempt("range for some module", holders.add, holder, child)
+                hooks.attempt("range for some module", holders.add, holder, name, child)
 
         self.replace(torch.nn.Module, "__call__", disguised(call_module, call))
+        # Dynamo goes straight to `forward` only if `__call__` is the one that it remembers.
+        self.replace_everywhere([(call, call_module)])
         # Names the parts of a model that is never called itself, but through a `training_step`.
         register = getattr(torch.nn.modules.module, "register_module_module_registration_hook", 0)
         if callable(register):
@@ -491,17 +521,18 @@ class Hooks:
     def compiling(self, label: str) -> "Iterator[None]":
         """A range with none inside it: what runs there runs on fake tensors."""
         outer, operators = self.thread.compiling, self.operators
-        # NVTX emission cannot print symbolic shapes.
+        # Printing a symbolic shape would fix it.
         muted = operators if operators and not (outer or operators.program_is_profiling) else None
+        running, place = self.thread.running, self.thread.running.place
         try:
             self.probe.push(label)
-            self.thread.compiling = True
+            self.thread.compiling, running.place = True, None
             if muted:
                 muted.set_observed(False)
             yield
         finally:
+            self.thread.compiling, running.place = outer, place
             self.probe.pop()
-            self.thread.compiling = outer
             if muted:
                 muted.set_observed(True)
 
@@ -553,6 +584,24 @@ class Hooks:
         self.operators = operators
         atexit.register(operators.stop)
         self.undoing += [operators.stop, lambda: atexit.unregister(operators.stop)]
+        self.attempt("room for its own profiler", self.hook_profilers, torch, operators)
+        if self.wants_shapes:
+            symbolic = "torch.fx.experimental.symbolic_shapes"
+            self.after_import(symbolic, "care of symbolic shapes", self.hook_symbolic_shapes)
+
+    def hook_symbolic_shapes(self, symbolic: "Any") -> None:
+        # Reading a symbolic shape fixes it, which makes torch.export fail.
+        hooks, is_traced, create = self, self.is_traced, symbolic.ShapeEnv.__init__
+
+        def create_without_shapes(*args: "Any", **kwargs: "Any") -> None:
+            if not is_traced() and hooks.operators and not hooks.thread.compiling:
+                hooks.note("operator ranges lack shapes from the first use of symbolic ones")
+                hooks.attempt("care of symbolic shapes", hooks.operators.drop_shapes)
+            create(*args, **kwargs)
+
+        self.replace(symbolic.ShapeEnv, "__init__", disguised(create_without_shapes, create))
+
+    def hook_profilers(self, torch: "Any", operators: Operators) -> None:
         hooks, is_traced = self, self.is_traced
 
         def give_way() -> None:
@@ -633,8 +682,9 @@ def cell_of_step(step: "Any", optimizer_file: str) -> "Any":
 def hide_from_dynamo(dynamo: "Any") -> None:
     """Makes Dynamo run this file's functions as they are. What they call is still compiled."""
     functions = list(globals().values())
-    for kind in (ImportWatcher, WatchedLoader, Holders, Place, Operators, Hooks):
-        functions += vars(kind).values()
+    for kind in globals().values():
+        if isinstance(kind, type) and kind.__module__ == __name__:
+            functions += vars(kind).values()
     codes: list[CodeType] = [each.__code__ for each in functions if type(each) is type(install)]
     for code in codes:
         codes += [constant for constant in code.co_consts if type(constant) is type(code)]
