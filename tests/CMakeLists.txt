@@ -8,7 +8,7 @@ add_traced_program(opencl programs/opencl.c ${OPENCL_LIBRARY})
 add_traced_program(static_program programs/static_program.c -static)
 add_library(skewed_clock_layer MODULE programs/skewed_clock_layer.c)
 
-foreach(name all_shapes device_scene)
+foreach(name all_shapes device_scene python_scene)
   add_executable(${name} programs/${name}.c)
   target_link_libraries(${name} PRIVATE core)
 endforeach()

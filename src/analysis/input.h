@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/python/options.h"
 #include "model/report.h"
 #include "store/merge.h"
 
@@ -15,6 +16,7 @@ struct analysis_input {
     const char *device_source; /* if set, calls and device work of other sources are left out */
     bool short_names; /* see names.h */
     bool exact_rates; /* instead of Nsight Systems' rounding */
+    struct python_options python;
 };
 
 /* True if the series may hold events that are spans of those kinds. */
@@ -25,6 +27,12 @@ static inline bool series_has_spans(const struct store *store, const struct seri
            series_holds_events(store, series);
 }
 
+/* Whether a sample with that label is of that source, and weighs nanoseconds. */
+bool sample_label_is_time(struct store *store, uint32_t label, const char *source);
+/* Reads no rows: a track's samples are taken to be like its first. */
+bool series_has_sampled_time(struct store *store, const struct series *series, const char *source);
+
+bool input_has_sampled_time(const struct analysis_input *input, const char *source);
 bool input_has_kinds(const struct analysis_input *input, uint64_t kinds);
 /* Starts a merge of the window's spans of those kinds. Other kinds may be among them. */
 void input_merge_spans(const struct analysis_input *input, uint64_t kinds, struct merge *merge);

@@ -1,14 +1,19 @@
 #include "analysis/reports.h"
 
 #include "analysis/allocations.h"
+#include "analysis/python/profile.h"
 
 #define RANGES KIND_BIT(KIND_RANGE)
 #define KERNELS KIND_BIT(KIND_KERNEL)
 
-static bool has_samples(const struct store *store, const struct series *series)
+static bool has_native_samples(const struct analysis_input *input)
 {
-    (void)store;
-    return series->shape == SHAPE_SAMPLE;
+    for (size_t i = 0; i < input->store_count; i++)
+        series_each (series, store_all_series(input->stores[i]))
+            if (series->shape == SHAPE_SAMPLE &&
+                !series_has_sampled_time(input->stores[i], series, "python"))
+                return true;
+    return false;
 }
 
 static bool has_allocations(const struct store *store, const struct series *series)
@@ -68,7 +73,11 @@ const struct report_kind report_kinds[] = {
      "A row for each routine or kind of primitive. One that another calls counts in both."},
     {"cpu_sum", "CPU samples, by function", 0, REPORT_BY_DEFAULT, report_cpu_sum,
      "A row for each function in the samples' stacks, inlined ones too, by its own time.",
-     has_samples},
+     .applies = has_native_samples},
+    {"python_sum", "Python functions", 0, REPORT_BY_DEFAULT, report_python_sum,
+     "A row for each Python function, from traced calls if there are any, and else from samples. "
+     "Times are wall time within the window, added over all threads, so waiting counts too.",
+     .applies = python_profile_applies},
     {"thread_state_sum", "Threads, by state", KIND_BIT(KIND_THREAD_STATE), 0,
      report_thread_state_sum,
      "A row for each thread, by the time that it ran. Only time within the window counts."},
@@ -99,6 +108,8 @@ const struct report_kind *report_kind_named(const char *name, const char **devic
 
 bool report_kind_applies(const struct report_kind *kind, const struct analysis_input *input)
 {
+    if (kind->applies)
+        return kind->applies(input);
     for (size_t i = 0; kind->needs && i < input->store_count; i++)
         series_each (series, store_all_series(input->stores[i]))
             if (kind->needs(input->stores[i], series))

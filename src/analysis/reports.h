@@ -18,6 +18,7 @@ struct report_kind {
     report_function *run;
     const char *help;
     bool (*needs)(const struct store *, const struct series *); /* in place of `kinds` */
+    bool (*applies)(const struct analysis_input *); /* in place of both */
 };
 
 extern const struct report_kind report_kinds[];
@@ -38,4 +39,4 @@ report_function report_nvtx_sum, report_nvtx_pushpop_trace, report_nvtx_gpu_proj
     report_gpu_trace, report_gpu_kern_sum, report_gpu_kern_gb_sum, report_gpu_mem_time_sum,
     report_gpu_mem_size_sum, report_kern_exec_sum, report_gpu_tree, report_cpu_sum,
     report_thread_state_sum, report_lock_sum, report_osrt_brief_sum, report_library_sum,
-    report_memory_sum;
+    report_memory_sum, report_python_sum;

@@ -1,40 +1,23 @@
 #include "cli/cpu_options.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/units.h"
 #include "record/cpu/perf_access.h"
 
-enum { DEEPEST_STACK = 16000, FASTEST_SAMPLING = 20000, FASTEST_POLLING = 1000 };
+enum { FASTEST_SAMPLING = 20000, FASTEST_POLLING = 1000 };
 
 struct reading {
     struct arguments *arguments;
     struct error *error;
 };
 
-static const char *name_of(enum option_id id)
-{
-    const struct option *option = option_table;
-    while (option->id != id)
-        option++;
-    return option->name;
-}
-
-/* Leaves the value as it is if the option was not given. */
 static bool read_number(struct reading reading, enum option_id id, int64_t least, int64_t most,
                         int64_t *value)
 {
-    const char *text = reading.arguments->values[id];
-    char *end;
-    if (!text)
-        return true;
-    *value = strtoll(text, &end, 10);
-    return (end != text && !*end && *value >= least && *value <= most) ||
-           fail(reading.error, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'",
-                name_of(id), least, most, text);
+    return arguments_number(reading.arguments, id, least, most, value, reading.error);
 }
 
 static bool read_threshold(struct reading reading, enum option_id id, const char *text, int64_t *ns)
@@ -43,7 +26,7 @@ static bool read_threshold(struct reading reading, enum option_id id, const char
         *ns = NO_STACKS;
     else if (text && (!parse_duration(text, 1, ns) || *ns < 0))
         return fail(reading.error, "--%s takes a time such as 80us, or nanoseconds, not '%s'",
-                    name_of(id), text);
+                    option_name(id), text);
     return true;
 }
 

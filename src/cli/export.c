@@ -11,21 +11,31 @@
 #include "base/units.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
+#include "cli/python_table.h"
 #include "export/chrome_json.h"
 #include "export/folded.h"
 #include "export/perfetto.h"
+#include "export/pstats.h"
 #include "query/sqlite_file.h"
 
-enum export_type { EXPORT_JSON, EXPORT_PERFETTO, EXPORT_SQLITE, EXPORT_FOLDED, EXPORT_TYPES };
+enum export_type {
+    EXPORT_JSON,
+    EXPORT_PERFETTO,
+    EXPORT_SQLITE,
+    EXPORT_FOLDED,
+    EXPORT_PSTATS,
+    EXPORT_TYPES,
+};
 
-#define TYPE_NAMES "json", "perfetto", "sqlite", "folded"
+#define TYPE_NAMES "json", "perfetto", "sqlite", "folded", "pstats"
 
-static const char *const extensions[] = {".json", ".pftrace", ".sqlite", ".folded"};
+static const char *const extensions[] = {".json", ".pftrace", ".sqlite", ".folded", ".pstats"};
 
 struct request {
     enum export_type type;
     const char *input, *path;
     bool overwrite;
+    struct python_options python;
 };
 
 /* The size of what comes before the extension, or of all if it has another. */
@@ -60,7 +70,7 @@ static bool fail_to_write(const char *path, int cause, struct error *error)
 static bool check_request(const struct request *request, struct error *error)
 {
     const char *path = request->path;
-    bool is_binary = request->type == EXPORT_PERFETTO || request->type == EXPORT_SQLITE;
+    bool is_binary = request->type != EXPORT_JSON && request->type != EXPORT_FOLDED;
     struct stat status;
     if (is_binary && (is_standard_output(path) ? isatty(STDOUT_FILENO) : file_is_terminal(path)))
         return fail(error, "this format is binary, and %s is a terminal",
@@ -113,8 +123,10 @@ static void write_perfetto(struct store *store, struct output *output)
             format_count(changes.samples_left_out).text);
 }
 
-static int write_stream(struct store *store, enum export_type type, int fd, const char *name)
+static int write_stream(struct store *store, const struct request *request, int fd,
+                        const char *name)
 {
+    enum export_type type = request->type;
     struct error error;
     struct output output = {.fd = fd};
     bool written = true;
@@ -124,6 +136,10 @@ static int write_stream(struct store *store, enum export_type type, int fd, cons
         write_perfetto(store, &output);
     else if (type == EXPORT_FOLDED)
         export_folded(store, &output);
+    else if (type == EXPORT_PSTATS)
+        written =
+            export_pstats((struct analysis_input){&store, 1, FILTER_ALL, .python = request->python},
+                          &output, &error);
     else
         written = stream_sqlite(store, &output, &error);
     progress_hide();
@@ -142,16 +158,17 @@ static int write_sqlite(struct store *store, const char *staged, const char *nam
 }
 
 /* A file appears only once it is whole, so a failure leaves what was there. */
-static int write_file(struct store *store, enum export_type type, const char *path)
+static int write_file(struct store *store, const struct request *request)
 {
+    const char *path = request->path;
     struct error error;
     char *target = realpath(path, NULL), *staged = NULL;
     int fd = is_stream(path) ? open(path, O_WRONLY | O_CLOEXEC)
                              : file_create_beside(target ? target : path, &staged);
     int status = EXIT_SUCCESS;
     if (fd >= 0)
-        status = staged && type == EXPORT_SQLITE ? write_sqlite(store, staged, path)
-                                                 : write_stream(store, type, fd, path);
+        status = staged && request->type == EXPORT_SQLITE ? write_sqlite(store, staged, path)
+                                                          : write_stream(store, request, fd, path);
     if (fd < 0 || close(fd) != 0 ||
         (staged && status == EXIT_SUCCESS && rename(staged, target ? target : path) != 0)) {
         fail_to_write(path, errno, &error);
@@ -206,7 +223,7 @@ void export_beside(struct store *store, const char *report_path, unsigned format
         store->bytes_read = 0;
         progress_start("Exporting");
         int status = export_check_beside(report_path, 1U << type, overwrite, &error)
-                         ? write_file(store, type, path)
+                         ? write_file(store, &(struct request){type, report_path, path})
                          : failed(&error);
         progress_stop();
         if (status == EXIT_SUCCESS && !quiet)
@@ -239,8 +256,8 @@ static int run_request(const struct request *request, char *const *operands)
     if (!check_request(request, &error) || !inputs_open(&input, operands, 1, &error))
         return failed(&error);
     int status = is_standard_output(request->path)
-                     ? write_stream(input.stores[0], request->type, STDOUT_FILENO, "the export")
-                     : write_file(input.stores[0], request->type, request->path);
+                     ? write_stream(input.stores[0], request, STDOUT_FILENO, "the export")
+                     : write_file(input.stores[0], request);
     inputs_close(&input, operands);
     return status;
 }
@@ -249,7 +266,8 @@ static int run_export(struct arguments *arguments)
 {
     struct error error;
     struct request request = {.overwrite = arguments_flag(arguments, OPTION_OVERWRITE)};
-    if (!choose_type(arguments, &request.type, &error))
+    if (!choose_type(arguments, &request.type, &error) ||
+        !python_table_read_options(arguments, &request.python, &error))
         return wrong_call(&error);
     if (arguments->operands.count != 1) {
         error_set(&error, "export needs one report to read");
@@ -272,6 +290,7 @@ const struct command export_command = {
     .operands = "FILE",
     .summary = "Write a report in another format",
     .examples = "  tutti export -t perfetto report1.tutti\n"
-                "  tutti export -t folded -o - report1.tutti | flamegraph.pl > flame.svg\n",
+                "  tutti export -t folded -o - report1.tutti | flamegraph.pl > flame.svg\n"
+                "  tutti export -t pstats report1.tutti && snakeviz report1.pstats\n",
     .run = run_export,
 };

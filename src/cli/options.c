@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 
 static const struct option *find_option(enum command_id command, const char *name, char letter)
@@ -48,6 +50,26 @@ static bool is_boolean_word(const char *word)
     return word && (strcmp(word, "true") == 0 || strcmp(word, "false") == 0);
 }
 
+static bool has_only_words_of(const struct option *option, const char *list)
+{
+    char *known = xformat("|%s|", option->value_name), *copy = xstrdup(list), *rest = copy;
+    bool has_only = *list;
+    for (const char *word; has_only && (word = list_next(&rest));) {
+        char *barred = xformat("|%s|", word);
+        has_only = strstr(known, barred);
+        free(barred);
+    }
+    free(copy);
+    free(known);
+    return has_only;
+}
+
+static bool suits_boolean(const struct option *option, const char *word)
+{
+    return is_boolean_word(word) ||
+           (word && option->form == FORM_WITH_WORDS && has_only_words_of(option, word));
+}
+
 static void store_value(struct arguments *arguments, const struct option *option, const char *value)
 {
     if (option->id == OPTION_IGNORED) {
@@ -72,11 +94,14 @@ static bool take_option(struct arguments *arguments, enum command_id command, ch
         *vec_push(&arguments->operands) = (char *)value;
         value = "true";
     }
-    bool is_boolean = option->form == FORM_BOOLEAN || option->form == FORM_WITH_OPERAND;
-    if (!value && (is_boolean ? is_boolean_word(next) : next && strncmp(next, "--", 2) != 0))
+    bool is_boolean = option->form < FORM_VALUE;
+    if (!value && (is_boolean ? suits_boolean(option, next) : next && strncmp(next, "--", 2) != 0))
         value = *++*words;
-    if (is_boolean && value && !is_boolean_word(value))
-        return fail(error, "--%s takes true or false, not '%s'", option->name, value);
+    if (is_boolean && value && !suits_boolean(option, value))
+        return option->form == FORM_WITH_WORDS
+                   ? fail(error, "--%s takes true, false or %s, not '%s'", option->name,
+                          option->value_name, value)
+                   : fail(error, "--%s takes true or false, not '%s'", option->name, value);
     if (!is_boolean && (!value || !*value))
         return fail(error, "--%s needs a value", option->name);
     store_value(arguments, option, value ? value : "true");
@@ -145,13 +170,31 @@ bool arguments_choice(const struct arguments *arguments, enum option_id id,
     for (*choice = 0; choices[*choice]; ++*choice)
         if (!value || strcmp(value, choices[*choice]) == 0)
             return true;
-    const struct option *option = option_table;
-    while (option->id != id)
-        option++;
-    char *what = xformat("--%s", option->name);
+    char *what = xformat("--%s", option_name(id));
     error_unknown(error, what, value, choices);
     free(what);
     return false;
+}
+
+bool arguments_number(const struct arguments *arguments, enum option_id id, int64_t least,
+                      int64_t most, int64_t *value, struct error *error)
+{
+    const char *text = arguments->values[id];
+    char *end;
+    if (!text)
+        return true;
+    *value = strtoll(text, &end, 10);
+    return (end != text && !*end && *value >= least && *value <= most) ||
+           fail(error, "--%s takes a number from %" PRId64 " to %" PRId64 ", not '%s'",
+                option_name(id), least, most, text);
+}
+
+const char *option_name(enum option_id id)
+{
+    const struct option *option = option_table;
+    while (option->id != id)
+        option++;
+    return option->name;
 }
 
 char *list_next(char **list)

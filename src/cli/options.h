@@ -44,13 +44,24 @@ enum option_id {
     OPTION_HOST_MEMORY,
     OPTION_HOST_MEMORY_FREQUENCY,
     OPTION_GPU_MEMORY,
+    OPTION_PYTHON_SAMPLING,
+    OPTION_PYTHON_FREQUENCY,
+    OPTION_PYTHON_DEPTH,
+    OPTION_PYTHON_BACKTRACE,
+    OPTION_PYTHON_FUNCTIONS,
+    OPTION_PYTHON_THRESHOLD,
+    OPTION_PYTORCH,
     OPTION_PID,
+    OPTION_PROBE_HANDSHAKE,
     OPTION_DURATION,
     OPTION_REPORT,
     OPTION_FORMAT,
     OPTION_NAMES,
     OPTION_WINDOW,
     OPTION_WINDOW_RANGE,
+    OPTION_SORT,
+    OPTION_STRIP_DIRS,
+    OPTION_PYTHON_FROM,
     OPTION_HELP_REPORTS,
     OPTION_FORCE_EXPORT, /* needs no action: a foreign file is always read anew */
     OPTION_TYPE,
@@ -65,6 +76,7 @@ enum option_id {
 enum option_form {
     FORM_BOOLEAN,
     FORM_WITH_OPERAND, /* a boolean, but `=VALUE` gives the command an operand */
+    FORM_WITH_WORDS, /* a boolean, or a list of the words that `value_name` has between bars */
     FORM_VALUE, /* the last one given counts */
     FORM_LIST, /* repeats add to it, after a comma */
 };
@@ -97,6 +109,10 @@ bool arguments_flag(const struct arguments *arguments, enum option_id id);
 /* The value's index among `choices`, which end in a NULL; 0 if the option was not given. */
 bool arguments_choice(const struct arguments *arguments, enum option_id id,
                       const char *const *choices, int *choice, struct error *error);
+/* Leaves the value as it is if the option was not given. */
+bool arguments_number(const struct arguments *arguments, enum option_id id, int64_t least,
+                      int64_t most, int64_t *value, struct error *error);
+const char *option_name(enum option_id id);
 /* Takes the next item off a list's value, which it changes. NULL at the end. */
 char *list_next(char **list);
 

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/cpu_options.h"
 #include "cli/export.h"
+#include "cli/python_options.h"
 #include "cli/sources.h"
 #include "cli/stats.h"
 #include "cli/summary.h"
@@ -45,18 +46,24 @@ static bool check_target(const struct arguments *arguments, struct record_option
     const char *duration = arguments->values[OPTION_DURATION];
     if (!options->pid && !arguments->operands.count)
         return fail(error, "profile needs a program to run, as in: tutti profile ./app");
+    if (!options->pid && options->offers_probe)
+        return fail(error, "--probe-handshake works only with --pid");
     if (!options->pid)
         return !duration || fail(error, "--duration works only with --pid");
     if (arguments->operands.count)
         return fail(error, "give --pid or a program, not both");
-    if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period)
+    if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period &&
+        !options->python.period && !options->offers_probe)
         return fail(error, "with --pid and --sample none there is nothing to record");
     if (duration &&
         (!parse_duration(duration, NS_PER_S, &options->duration) || options->duration <= 0))
         return fail(error, "--duration takes a time such as 500ms or 10s, not '%s'", duration);
-    if ((arguments->values[OPTION_TRACE] && options->sources) || options->tracks_gpu_memory)
+    if (options->offers_probe)
+        return true;
+    if ((arguments->values[OPTION_TRACE] && options->sources) || options->tracks_gpu_memory ||
+        options->python.features)
         say("note: calls can be traced only in a program that Tutti starts; recording the rest");
-    options->sources = 0;
+    options->sources = options->python.features = 0;
     return true;
 }
 
@@ -74,6 +81,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
         .environment = values[OPTION_RECORD_ENV],
         .warn = warn,
         .on_attached = say_attached,
+        .offers_probe = arguments_flag(arguments, OPTION_PROBE_HANDSHAKE),
     };
     if (values[OPTION_LINGER] && !parse_duration(values[OPTION_LINGER], NS_PER_S, &options->linger))
         return fail(error, "--linger takes a time such as 500ms or 10s, not '%s'",
@@ -84,7 +92,9 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
     return set_variables(values[OPTION_SET_ENV], error) &&
            destination_check_pattern(options->output, error) &&
            sources_parse(values[OPTION_TRACE], &options->sources, error) &&
-           cpu_options_read(arguments, options, error) && check_target(arguments, options, error);
+           cpu_options_read(arguments, options, error) &&
+           python_options_read(arguments, options, error) &&
+           check_target(arguments, options, error);
 }
 
 /* The report's name is found by making it for a moment. With %p it cannot be known yet. */
@@ -157,6 +167,7 @@ static int run_profile(struct arguments *arguments)
     }
     free(result.path);
     free(options.debug_folders);
+    python_rules_free(&options.python.rules);
     return status;
 }
 

@@ -5,7 +5,9 @@
 #include "wire/records.h"
 
 #define ALL_SOURCES ((1U << WIRE_SOURCE_COUNT) - 1)
-#define USUAL_SOURCES (1U << WIRE_SOURCE_NVTX | 1U << WIRE_SOURCE_OPENCL | 1U << WIRE_SOURCE_OSRT)
+#define USUAL_SOURCES \
+    (1U << WIRE_SOURCE_NVTX | 1U << WIRE_SOURCE_OPENCL | 1U << WIRE_SOURCE_OSRT | \
+     1U << WIRE_SOURCE_PYTHON)
 #define LACKING UINT32_MAX
 
 static const struct source_name {
@@ -15,6 +17,7 @@ static const struct source_name {
     {"nvtx", 1U << WIRE_SOURCE_NVTX},
     {"opencl", 1U << WIRE_SOURCE_OPENCL},
     {"osrt", 1U << WIRE_SOURCE_OSRT},
+    {"python-gil", 1U << WIRE_SOURCE_PYTHON},
     {"blas", 1U << WIRE_SOURCE_BLAS},
     {"dnn", 1U << WIRE_SOURCE_DNN},
     {"all", ALL_SOURCES},
@@ -36,7 +39,6 @@ static const struct source_name {
     {"vulkan", LACKING},
     {"nvvideo", LACKING},
     {"hgvideo", LACKING},
-    {"python-gil", LACKING},
 };
 
 static const struct source_name *find_source(const char *name, struct error *error)
@@ -50,8 +52,10 @@ static const struct source_name *find_source(const char *name, struct error *err
     if (nearest.best)
         error_set(error, "unknown source '%s'; did you mean '%s'?", name, nearest.best);
     else
-        error_set(error, "unknown source '%s'; choose nvtx, opencl, osrt, blas, dnn, all or none",
-                  name);
+        error_set(
+            error,
+            "unknown source '%s'; choose nvtx, opencl, osrt, python-gil, blas, dnn, all or none",
+            name);
     return NULL;
 }
 

@@ -5,10 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/python/profile.h"
 #include "analysis/window.h"
 #include "base/file.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
+#include "cli/python_table.h"
 #include "cli/stats_reports.h"
 
 struct request {
@@ -17,6 +19,7 @@ struct request {
     enum table_format format;
     bool short_names, quiet;
     struct filter window;
+    struct python_options python;
     char *base; /* of the files' names; NULL for standard output */
 };
 
@@ -128,6 +131,18 @@ static int write_files(const struct request *request, const struct analysis_inpu
     return is_well ? EXIT_SUCCESS : failed(&error);
 }
 
+static void note_missing_python(const struct request *request, const struct analysis_input *input)
+{
+    bool is_wanted = input->python.origin != PYTHON_FROM_EITHER;
+    vec_each (report, &request->reports)
+        is_wanted |= report->kind->run == report_python_sum;
+    if (!is_wanted || python_profile_applies(input))
+        return;
+    struct error reason;
+    python_profile_explain_absence(input, &reason);
+    say("note: %s", reason.message);
+}
+
 static int answer(struct request *request, struct analysis_input *input,
                   const struct arguments *arguments)
 {
@@ -136,6 +151,9 @@ static int answer(struct request *request, struct analysis_input *input,
     if (range && !window_of_range(input, range, &request->window, &error))
         return failed(&error);
     input->window = request->window;
+    input->python = request->python;
+    if (!request->quiet)
+        note_missing_python(request, input);
     if (!request->reports.count)
         select_default(request, input);
     if (!request->reports.count && !request->quiet)
@@ -209,6 +227,7 @@ static bool read_request(struct request *request, struct arguments *arguments, s
     const char *times = arguments->values[OPTION_WINDOW];
     return (arguments->operands.count || fail(error, "stats needs a report to read")) &&
            choose_base(request, arguments, error) && choose_form(request, arguments, error) &&
+           python_table_read_options(arguments, &request->python, error) &&
            (!times || window_of_times(times, &request->window, error));
 }
 
@@ -234,6 +253,7 @@ const struct command stats_command = {
     .examples =
         "  tutti stats report1.tutti\n"
         "  tutti stats -r gpu_kern_sum -f csv report1.tutti > kernels.csv\n"
+        "  tutti stats -r python_sum --sort cumtime --strip-dirs report1.tutti\n"
         "  tutti stats -r cuda_api_sum,cuda_gpu_sum --window-range step/3 -o . run.sqlite\n",
     .print_more_help = reports_list,
     .run = run_stats,

@@ -2,13 +2,16 @@
 
 #include <unistd.h>
 
+#include "analysis/python/profile.h"
 #include "analysis/reports.h"
 #include "analysis/span_groups.h"
+#include "analysis/tally.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/console.h"
 
 enum { TOP_COUNT = 3, NAME_WIDTH = 60, NAMES_TALLIED = 100000 };
+enum { FEWEST_SAMPLES = 10 }; /* a handful says nothing */
 
 static void add_line(struct buffer *out, const char *title, double ns, const char *amount,
                      const char *name)
@@ -60,10 +63,10 @@ static void ignore_end(struct table_sink *sink)
     (void)sink;
 }
 
-/* A row of cpu_sum. A handful of samples says nothing. */
+/* A row of cpu_sum. */
 static bool add_top_function(struct table_sink *sink, const struct cell *cells)
 {
-    enum { SHARE, TIME = 2, SAMPLES = 4, FUNCTION = 6, FEWEST_SAMPLES = 10 };
+    enum { SHARE, TIME = 2, SAMPLES = 4, FUNCTION = 6 };
     struct top_functions *top = (struct top_functions *)sink;
     if (cells[SAMPLES].integer < FEWEST_SAMPLES || cells[TIME].type == CELL_NULL)
         return false;
@@ -72,6 +75,46 @@ static bool add_top_function(struct table_sink *sink, const struct cell *cells)
              cells[FUNCTION].text);
     free(share);
     return ++top->count < TOP_COUNT;
+}
+
+static void add_python_function(struct buffer *out, const char *title,
+                                const struct python_function *function, double whole_ns)
+{
+    const struct python_place *place = &function->place;
+    const char *slash = strrchr(place->file, '/');
+    char *name = place->line ? xformat("%s (%s:%d)", place->name, slash ? slash + 1 : place->file,
+                                       place->line)
+                             : xstrdup(place->name);
+    char *share = xformat("%.1f %%", cell_share(function->totals.self_ns, whole_ns).real);
+    add_line(out, title, function->totals.self_ns, share, name);
+    free(share);
+    free(name);
+}
+
+/* False if there was nothing to add. */
+static bool add_top_python_from(struct buffer *out, struct analysis_input input,
+                                enum python_origin origin)
+{
+    struct python_profile profile;
+    input.python.origin = origin;
+    python_profile_compute(&profile, &input, PYTHON_WITHOUT_CALLERS);
+    size_t shown = 0;
+    vec_each (function, &profile.functions)
+        if (shown < TOP_COUNT &&
+            (!profile.is_sampled || (*function)->own_samples >= FEWEST_SAMPLES))
+            add_python_function(out, shown++ ? "" : "python", *function, profile.whole_ns);
+    python_profile_free(&profile);
+    return shown;
+}
+
+/* By CPU time where it is known, since by wall time parked threads would come first. */
+static void add_top_python(struct buffer *out, struct store *store)
+{
+    struct analysis_input input = {&store, 1, FILTER_ALL};
+    enum python_origin of_samples =
+        input_has_sampled_time(&input, "cpu") ? PYTHON_FROM_CPU_TIME : PYTHON_FROM_SAMPLES;
+    if (!input_has_sampled_time(&input, "python") || !add_top_python_from(out, input, of_samples))
+        add_top_python_from(out, input, PYTHON_FROM_CALLS);
 }
 
 void summary_say_where(struct store *store, const char *path)
@@ -95,6 +138,7 @@ void summary_print_top(struct store *store)
     add_top_consumers(&output.pending, store, "calls", KIND_BIT(KIND_API));
     add_top_consumers(&output.pending, store, "device", DEVICE_KINDS);
     add_top_consumers(&output.pending, store, "library", KIND_BIT(KIND_LIBRARY));
+    add_top_python(&output.pending, store);
     struct top_functions top = {{ignore_columns, add_top_function, ignore_end}, &output.pending};
     report_cpu_sum(&(struct analysis_input){&store, 1, FILTER_ALL}, &top.sink);
     output_flush(&output);

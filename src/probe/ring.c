@@ -4,6 +4,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "probe/segment.h"
+
 enum {
     SLACK = 4 * WIRE_UNIT, /* always left free, for a JUMP and the like */
     STALL_RECORD = 2 * WIRE_UNIT,
@@ -15,7 +17,7 @@ enum {
 bool ring_create(struct ring *ring, uint32_t index)
 {
     struct reservation first =
-        session_reserve(sizeof(struct wire_held) + WIRE_FIRST_RING_SIZE, false);
+        segment_reserve(sizeof(struct wire_held) + WIRE_FIRST_RING_SIZE, false);
     if (!first.bytes)
         return false;
     *ring = (struct ring){
@@ -43,7 +45,8 @@ void ring_stand_in(const struct ring *ring)
     map_scratch_at(ring->shared, sizeof *ring->shared);
 }
 
-static bool is_the_parents(const struct ring *ring)
+/* It is the parent's, or of a recording that the process has left. */
+static bool is_stale(const struct ring *ring)
 {
     return ring->segment != attachment->segment;
 }
@@ -99,7 +102,7 @@ static bool grow(struct ring *ring)
     if (size > WIRE_LARGEST_RING_SIZE)
         return false;
     BLOCK_SIGNALS; /* a handler might not return */
-    struct reservation larger = session_reserve(size, true);
+    struct reservation larger = segment_reserve(size, true);
     if (!larger.bytes)
         return false;
     write_head(ring, WIRE_JUMP, (uint64_t)larger.offset << 32 | size, WIRE_UNIT);
@@ -141,7 +144,7 @@ static bool wait_for_room(struct ring *ring)
         heartbeat = segment->heartbeat;
         if (silent == SILENT_WAITS)
             end_capture(ring);
-        if (atomic_load(&segment->capture) == WIRE_CAPTURE_ENDED || is_the_parents(ring))
+        if (atomic_load(&segment->capture) == WIRE_CAPTURE_ENDED || is_stale(ring))
             return false;
         atomic_store(&ring->shared->writer_waits, 1);
         atomic_thread_fence(memory_order_seq_cst); /* pairs with the one in wake_writer */
@@ -183,7 +186,7 @@ static bool admit(struct ring *ring, size_t size, enum record_rank rank)
 
 bool ring_make_room(struct ring *ring, size_t size, enum record_rank rank)
 {
-    if ((ring->paused && rank == RANK_ORDINARY) || is_the_parents(ring))
+    if ((ring->paused && rank == RANK_ORDINARY) || is_stale(ring))
         return false;
     KEEP_ERRNO;
     bool was_dropping = ring->dropping;

@@ -1,14 +1,12 @@
 #include "probe/session.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+
+#include "probe/segment.h"
 
 enum { UNSTARTED, STARTED, DONE, REFUSED };
 
@@ -18,22 +16,22 @@ struct settings settings;
 struct attachment *attachment;
 
 static uint32_t last_epoch;
-static size_t page_size;
-static bool maps_on_demand;
 /* Its first page stays mapped in forks. */
 static struct wire_segment *last_segment;
-
-/* The segment's first unused page, from which mremap can map what follows with no descriptor. */
-struct frontier {
-    char *page;
-    uint32_t offset;
-};
 
 /* For kernels, such as gVisor's, that cannot wipe on fork. */
 static void forget_attachment(void)
 {
     if (attachment->state != UNSTARTED)
         memset(attachment, 0, sizeof *attachment);
+}
+
+static bool create_attachment(void)
+{
+    attachment = guest_map(sizeof *attachment, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (attachment && syscall(SYS_madvise, attachment, sizeof *attachment, MADV_WIPEONFORK) != 0)
+        pthread_atfork(NULL, NULL, forget_attachment);
+    return attachment;
 }
 
 static const char *keep_variable(const char *name)
@@ -57,12 +55,8 @@ static void read_settings(void)
     unsigned options = (unsigned)settings.numbers[WIRE_OPTIONS];
     if (!*at || strlen(at) > sizeof((struct sockaddr_un){0}).sun_path)
         return;
-    attachment = guest_map(sizeof *attachment, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (!attachment)
+    if (!attachment && !create_attachment())
         return;
-    if (syscall(SYS_madvise, attachment, sizeof *attachment, MADV_WIPEONFORK) != 0)
-        pthread_atfork(NULL, NULL, forget_attachment);
-    page_size = getauxval(AT_PAGESZ);
     settings.socket = at + 1;
     settings.environment = wire_environment(session, probe, options);
     settings.options = options;
@@ -141,36 +135,6 @@ bool session_recorder_has_died(void)
     return died;
 }
 
-static uint64_t soft_limit(int resource)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    syscall(SYS_prlimit64, 0, resource, NULL, &limit);
-    return limit.rlim_cur;
-}
-
-static struct wire_segment *map_memfd(size_t size, int *fd)
-{
-    /* Growing a file past this limit raises SIGXFSZ, even if it is only memory. */
-    if (soft_limit(RLIMIT_FSIZE) < size)
-        return NULL;
-    *fd = (int)syscall(SYS_memfd_create, "tutti", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (*fd < 0 || syscall(SYS_ftruncate, *fd, size) != 0 ||
-        syscall(SYS_fcntl, *fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
-        return NULL;
-    return guest_map(size, MAP_SHARED | MAP_NORESERVE, *fd);
-}
-
-static struct wire_segment *map_system_v(size_t size, int32_t *id)
-{
-    *id = (int32_t)syscall(SYS_shmget, IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
-    if (*id < 0)
-        return NULL;
-    long address = syscall(SYS_shmat, *id, NULL, 0);
-    KEEP_ERRNO;
-    syscall(SYS_shmctl, *id, IPC_RMID, NULL); /* it now lasts as long as someone has it mapped */
-    return address == -1 ? NULL : (void *)address;
-}
-
 /* A System V segment would vanish with this process if the recorder had not mapped it yet. */
 static void await_recorder(const struct wire_segment *segment)
 {
@@ -178,63 +142,24 @@ static void await_recorder(const struct wire_segment *segment)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
 }
 
-static size_t whole_pages(size_t size)
-{
-    return (size + page_size - 1) & ~(page_size - 1);
-}
-
-static char *map_again(char *page, size_t size)
-{
-    long address = syscall(SYS_mremap, page, 0, size, MREMAP_MAYMOVE);
-    return address == -1 ? NULL : (char *)address;
-}
-
-/* Keeps only the header mapped, where the system can map the rest later. Unused address space
- * would count against a limit that the program sets, and mlockall would fill it. */
-static void adopt_segment(struct wire_segment *segment, size_t size, struct frontier *first)
-{
-    first->offset = (uint32_t)whole_pages(sizeof *segment);
-    first->page = (char *)segment + first->offset;
-    char *trial = map_again(first->page, page_size);
-    maps_on_demand = trial;
-    if (trial) {
-        syscall(SYS_munmap, trial, page_size);
-        syscall(SYS_munmap, first->page + page_size, size - first->offset - page_size);
-    }
-    attachment->frontier = first;
-    attachment->segment = last_segment = segment;
-    attachment->segment_size = size;
-}
-
 /* Gives 0, or an errno. */
 static int create_segment(void)
 {
-    size_t size = WIRE_LARGEST_SEGMENT;
-    for (uint64_t room = soft_limit(RLIMIT_AS) / 16; size > room && size > WIRE_SMALLEST_SEGMENT;)
-        size /= 2;
-    struct wire_message hello = {.type = WIRE_HELLO, .shm_id = -1};
-    int fd = -1;
-    struct wire_segment *segment = map_memfd(size, &fd);
-    if (!segment)
-        segment = map_system_v(size, &hello.shm_id);
-    int failure = segment ? 0 : errno;
-
-    if (segment) {
-        syscall(SYS_madvise, (char *)segment + page_size, size - page_size, MADV_DONTFORK);
-        syscall(SYS_madvise, segment, size, MADV_DONTDUMP);
-        segment->capture = WIRE_CAPTURE_FIRST;
-
-        failure = send_message(&hello, program_invocation_short_name, hello.shm_id < 0 ? fd : -1);
-    }
-    if (fd >= 0)
-        syscall(SYS_close, fd);
-    if (segment && failure) {
-        syscall(SYS_munmap, segment, size);
-    } else if (segment) {
-        if (hello.shm_id >= 0)
-            await_recorder(segment);
-        static struct frontier first;
-        adopt_segment(segment, size, &first);
+    struct wire_message hello = {.type = WIRE_HELLO};
+    struct new_segment made;
+    int failure = segment_create(&made) ? 0 : errno;
+    hello.shm_id = made.shm_id;
+    if (!failure)
+        failure = send_message(&hello, program_invocation_short_name, made.fd);
+    if (made.fd >= 0)
+        syscall(SYS_close, made.fd);
+    if (made.segment && failure) {
+        syscall(SYS_munmap, made.segment, made.size);
+    } else if (made.segment) {
+        if (made.shm_id >= 0)
+            await_recorder(made.segment);
+        segment_adopt(&made);
+        last_segment = made.segment;
     }
     return failure;
 }
@@ -242,7 +167,7 @@ static int create_segment(void)
 bool session_attach(void)
 {
     session_load_settings();
-    if (!attachment)
+    if (!settings.options)
         return false;
     int state = UNSTARTED;
     if (atomic_compare_exchange_strong(&attachment->state, &state, STARTED)) {
@@ -268,25 +193,29 @@ void session_count_loss(void)
         last_segment->lost++;
 }
 
-struct reservation session_reserve(size_t size, bool optional)
+bool session_join(void)
 {
-    size_t limit = attachment->segment_size - (optional ? attachment->segment_size / 4 : 0);
-    const struct frontier *now = atomic_load(&attachment->frontier);
-    struct frontier *next = NULL;
-    size = whole_pages(size);
-    while (now && now->offset + size < limit) {
-        char *bytes = maps_on_demand ? map_again(now->page, size + page_size) : now->page;
-        next = next || !bytes ? next : guest_alloc(sizeof *next);
-        if (bytes && next) {
-            uint32_t offset = now->offset;
-            *next = (struct frontier){bytes + size, offset + (uint32_t)size};
-            if (atomic_compare_exchange_strong(&attachment->frontier, &now, next))
-                return (struct reservation){bytes, offset};
-        }
-        if (bytes && maps_on_demand)
-            syscall(SYS_munmap, bytes, size + page_size);
-        if (!bytes || !next)
-            break;
+    memset(settings.numbers, 0, sizeof settings.numbers);
+    read_settings();
+    if (settings.options && attachment->state == REFUSED)
+        atomic_store(&attachment->state, UNSTARTED);
+    return session_attach();
+}
+
+void session_leave(void)
+{
+    if (!attachment)
+        return;
+    settings.options = 0;
+    /* Pairs with set_up_writer: a thread either is counted here, or finds the session refused. */
+    for (bool is_quiet = false; !is_quiet; syscall(SYS_sched_yield)) {
+        atomic_store(&attachment->state, REFUSED);
+        is_quiet = !atomic_load(&attachment->threads_setting_up) && attachment->state == REFUSED;
     }
-    return (struct reservation){0};
+    atomic_store(&attachment->epoch, 0);
+    if (attachment->segment) {
+        for (uint32_t i = 0; i < MIN(attachment->segment->ring_count, WIRE_RING_LIMIT); i++)
+            atomic_store(&attachment->writers[i], NULL);
+        segment_retire();
+    }
 }

@@ -7,7 +7,7 @@
 #include "wire/environment.h"
 #include "wire/segment.h"
 
-/* Read once from the environment, and inherited by forks. */
+/* Read from the environment, once or at each join, and inherited by forks. */
 struct settings {
     unsigned options; /* 0 outside a recording */
     uint64_t numbers[WIRE_NUMBER_COUNT];
@@ -19,6 +19,7 @@ struct settings {
 struct attachment {
     _Atomic uint32_t epoch; /* unlike that of any ancestor; 0 until attached */
     _Atomic int state;
+    _Atomic uint32_t threads_setting_up; /* their writers */
     struct wire_segment *segment; /* only its header: rings are mapped one by one */
     size_t segment_size;
     const struct frontier *_Atomic frontier;
@@ -32,6 +33,11 @@ extern struct attachment *attachment;
 void session_load_settings(void);
 /* False if this process is not being recorded, or not yet. Signals must be blocked. */
 bool session_attach(void);
+
+/* For a probe that was loaded late: attaches to the recorder that the environment now names, and
+ * parts from it again. Signals must be blocked. */
+bool session_join(void);
+void session_leave(void);
 
 static inline bool session_traces(enum wire_source source)
 {
@@ -49,14 +55,6 @@ int session_send(enum wire_message_type type, int detail, const char *text);
 
 /* For when the socket is out of reach. False also if there is no telling. */
 bool session_recorder_has_died(void);
-
-struct reservation {
-    char *bytes; /* NULL if there is no room */
-    uint32_t offset;
-};
-
-/* Zeroed bytes of the segment. An optional request leaves a part of it for the threads to come. */
-struct reservation session_reserve(size_t size, bool optional);
 
 /* Counts an event that has no ring to go to, for this process or else for its nearest ancestor. */
 void session_count_loss(void);

@@ -89,7 +89,7 @@ static struct writer *find_free_writer(bool drops)
     return create_writer();
 }
 
-/* `before_fork` is the writer that this thread had in the parent process, if any. */
+/* `before_fork` is the writer that this thread had in the parent, or in an earlier recording. */
 static struct writer *claim_writer(const struct writer *before_fork, bool in_handler)
 {
     bool drops = in_handler || (settings.options & WIRE_DROP_WHEN_FULL);
@@ -142,14 +142,17 @@ static NOINLINE struct writer *set_up_writer(void)
 {
     KEEP_ERRNO;
     BLOCK_SIGNALS;
-    if (!session_attach())
-        return NULL;
-    struct writer **slot = slot_for_caller();
-    if (!is_current(*slot))
-        *slot = claim_writer(*slot, slot == &handler_writer);
-    if (!*slot)
-        session_count_loss();
-    return *slot;
+    struct writer *writer = NULL;
+    atomic_fetch_add(&attachment->threads_setting_up, 1);
+    if (session_attach()) {
+        struct writer **slot = slot_for_caller();
+        if (!is_current(*slot))
+            *slot = claim_writer(*slot, slot == &handler_writer);
+        if (!(writer = *slot))
+            session_count_loss();
+    }
+    atomic_fetch_sub(&attachment->threads_setting_up, 1);
+    return writer;
 }
 
 struct writer *writer_enter_slowly(void)
@@ -190,6 +193,16 @@ static void on_fork_in_child(void)
         ring_stand_in(&handler_writer->ring);
 }
 
+void writer_watch_exits_and_forks(void)
+{
+    static bool is_watching;
+    if (is_watching)
+        return;
+    is_watching = true;
+    has_thread_exit_key = pthread_key_create(&thread_exit_key, on_thread_exit) == 0;
+    pthread_atfork(NULL, NULL, on_fork_in_child);
+}
+
 /* Attaches at once, so that every program has its row even if it records nothing. */
 __attribute__((constructor)) void writer_start_process(void)
 {
@@ -200,8 +213,7 @@ __attribute__((constructor)) void writer_start_process(void)
     BLOCK_SIGNALS;
     if (!session_attach())
         return;
-    has_thread_exit_key = pthread_key_create(&thread_exit_key, on_thread_exit) == 0;
-    pthread_atfork(NULL, NULL, on_fork_in_child);
+    writer_watch_exits_and_forks();
     struct writer *writer = settings.options & WIRE_FOLLOW_THREADS ? writer_enter() : NULL;
     if (writer)
         writer_leave(writer);

@@ -27,6 +27,8 @@ extern GUEST_THREAD_LOCAL struct writer *thread_writer;
 
 /* The probe's constructor. A second call does nothing. */
 void writer_start_process(void);
+/* The part of that which a probe that was loaded late needs. */
+void writer_watch_exits_and_forks(void);
 
 struct writer *writer_enter_slowly(void);
 

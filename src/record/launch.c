@@ -42,6 +42,16 @@ bool launch_find_program(struct launch *launch, const char *name, struct error *
                                            strerror(S_ISDIR(status.st_mode) ? EISDIR : EACCES));
 }
 
+char **launch_environment(const struct wire_environment *variables)
+{
+    /* Those of an outer recording give way; lists are added to. */
+    for (size_t i = 0; i < variables->count; i++)
+        if (!variables->variables[i].separators)
+            unsetenv(variables->variables[i].name);
+    char **space = xcalloc(wire_space_needed(variables, environ), sizeof *space);
+    return wire_complete(variables, environ, space);
+}
+
 static _Noreturn void run_child(const struct launch *launch, int channel, char *const *arguments,
                                 const struct wire_environment *variables,
                                 const struct signals *signals)
@@ -49,13 +59,9 @@ static _Noreturn void run_child(const struct launch *launch, int channel, char *
     char go;
     if (read(channel, &go, 1) != 1)
         _exit(1);
-    /* Those of an outer recording give way; lists are added to. */
-    for (size_t i = 0; i < variables->count; i++)
-        if (!variables->variables[i].separators)
-            unsetenv(variables->variables[i].name);
-    char **space = xcalloc(wire_space_needed(variables, environ), sizeof *space);
+    char **environment = launch_environment(variables);
     signals_restore(signals);
-    execvpe(launch->path, arguments, wire_complete(variables, environ, space));
+    execvpe(launch->path, arguments, environment);
     int failure = errno;
     _exit(write(channel, &failure, sizeof failure) == sizeof failure ? 126 : 127);
 }

@@ -16,6 +16,8 @@ struct launch {
 /* The probe of this installation that can trace those sources, as a path to free; or NULL. */
 char *launch_find_probe(unsigned sources, struct error *error);
 bool launch_find_program(struct launch *launch, const char *name, struct error *error);
+/* Our own environment with those variables, in one block to free. It may unset ours. */
+char **launch_environment(const struct wire_environment *variables);
 
 bool launch_fork(struct launch *launch, char *const *arguments,
                  const struct wire_environment *variables, const struct signals *signals,

@@ -18,6 +18,28 @@ struct sampling_options {
 
 #define NO_STACKS INT64_MAX
 
+enum { DEEPEST_STACK = 16000 };
+
+/* Selects Python functions. Of the rules that match a function, the last holds. */
+struct python_rule {
+    char *module; /* NULL for all */
+    char *function; /* its qualified name; NULL for all, those of submodules too */
+    char *domain; /* may be NULL */
+};
+
+struct python_rules {
+    struct python_rule *items;
+    size_t count, capacity;
+};
+
+struct python_capture {
+    int64_t period; /* of sampling; 0 for none */
+    size_t depth;
+    unsigned features; /* enum wire_python_feature */
+    struct python_rules rules;
+    int64_t threshold; /* shorter calls are left out */
+};
+
 struct record_options {
     char *const *program; /* and its arguments */
     const char *output; /* a pattern: see destination.h */
@@ -35,10 +57,12 @@ struct record_options {
     char **debug_folders; /* ends in a NULL */
     int64_t host_memory_period; /* 0 for never */
     bool tracks_gpu_memory;
+    struct python_capture python;
 
     pid_t pid; /* of a running process, in place of a program */
     int64_t duration; /* of its recording; 0 for no limit */
     void (*on_attached)(void);
+    bool offers_probe; /* to that process: see handshake.h */
 };
 
 struct record_result {

@@ -89,6 +89,40 @@ void note_timer_sampling(struct model *model, int64_t period, const char *why)
                    "samples come from timers, and scheduling is estimated, because %s", why);
 }
 
+struct titled_source {
+    enum wire_source source;
+    const char *title;
+};
+
+static void list_sources(struct buffer *out, const struct titled_source *list, unsigned sources)
+{
+    for (; list->title; list++)
+        if (sources & 1U << list->source)
+            buffer_format(out, "%s%s", out->count ? ", " : "", list->title);
+}
+
+void note_late_start(struct model *model, const struct record_options *options)
+{
+    static const struct titled_source preloaded[] = {{WIRE_SOURCE_OSRT, "OS calls"},
+                                                     {WIRE_SOURCE_PYTHON, "the GIL"},
+                                                     {WIRE_SOURCE_BLAS, "BLAS"},
+                                                     {WIRE_SOURCE_DNN, "oneDNN"},
+                                                     {0}};
+    static const struct titled_source asked_once[] = {
+        {WIRE_SOURCE_NVTX, "NVTX"}, {WIRE_SOURCE_OPENCL, "OpenCL"}, {0}};
+    struct buffer missing = {0}, doubtful = {0};
+    list_sources(&missing, preloaded, options->sources);
+    list_sources(&doubtful, asked_once, options->sources);
+    if (missing.count || doubtful.count)
+        model_diagnose(model, DIAGNOSTIC(NOTE, "record", "late_start", .count = 1),
+                       "these need an earlier start, as by `tutti profile python ...`: %s%s%s%s",
+                       buffer_text(&missing), missing.count && doubtful.count ? "; and " : "",
+                       buffer_text(&doubtful),
+                       doubtful.count ? " if first used outside a recording" : "");
+    vec_free(&missing);
+    vec_free(&doubtful);
+}
+
 void note_exit(struct model *model, int wait_status)
 {
     if (WIFSIGNALED(wait_status))

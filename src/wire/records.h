@@ -73,7 +73,16 @@ enum wire_source {
     WIRE_SOURCE_OSRT,
     WIRE_SOURCE_BLAS,
     WIRE_SOURCE_DNN,
+    WIRE_SOURCE_PYTHON, /* as a choice of the user's, the GIL and garbage collection */
     WIRE_SOURCE_COUNT,
+};
+
+enum wire_python_feature {
+    WIRE_PYTHON_STACKS = 1, /* each of the probe's stacks has Python's frames */
+    WIRE_PYTHON_CALLS = 2,
+    WIRE_PYTORCH_STEPS = 4,
+    WIRE_PYTORCH_OPERATORS = 8,
+    WIRE_PYTORCH_SHAPES = 0x10,
 };
 
 /* clang-format off */

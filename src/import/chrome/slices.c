@@ -72,6 +72,9 @@ static struct category classify(struct chrome *chrome, const struct chrome_event
             chrome->is_pytorch = true;
             return *known;
         }
+    /* VizTracer's function entry and exit. */
+    if (json_equals(given, "fee") || json_equals(given, "FEE"))
+        return (struct category){.kind = KIND_PYTHON, .source = "python"};
     if (event->line->process->is_simulated_core)
         return (struct category){.kind = KIND_INSTRUCTION, .source = "ascend"};
     if (is_ascend_call(chrome, event))

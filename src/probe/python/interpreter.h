@@ -1,0 +1,7 @@
+#pragma once
+static inline void python_join(void)
+{
+}
+static inline void python_leave(void)
+{
+}

@@ -1,0 +1,199 @@
+#include "record/intake.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/cpu/perf.h"
+#include "record/process.h"
+#include "record/run_notes.h"
+
+enum {
+    CHECKPOINT_MS = 500,
+    CHECKPOINTS_PER_SNAPSHOT = 2,
+    BUSY_BYTES = 512 << 10, /* a pass that found this much is followed by the next at once */
+    BRISK_BYTES = 32 << 10,
+    LETTERS_PER_PASS = 256,
+};
+
+static void finish_process(struct intake *intake, int64_t pid)
+{
+    struct process *process = map_remove(&intake->processes, (uint64_t)pid);
+    int64_t now = timebase_now(&intake->recording.timebase);
+    if (process)
+        process_finish(process,
+                       process->image->is_watched ? perf_foresee_exit(process->image, now) : now,
+                       false);
+}
+
+static void watch(struct intake *intake, int fd, uint64_t pid)
+{
+    epoll_ctl(intake->epoll, EPOLL_CTL_ADD, fd,
+              &(struct epoll_event){.events = EPOLLIN, .data.u64 = pid});
+}
+
+static void welcome(struct intake *intake, const struct letter *letter)
+{
+    struct recording *recording = &intake->recording;
+    int64_t ts = timebase_convert(&recording->timebase, letter->message.ticks);
+    struct process *replaced = map_remove(&intake->processes, (uint64_t)letter->pid);
+    if (replaced)
+        process_finish(replaced, ts, false);
+    /* Up to the fork or exec that made it, and no further: it may have been replaced since. */
+    if (recording->perf)
+        perf_advance(recording, ts);
+    struct process *process = process_create(recording, letter->pid, letter->message.text, ts,
+                                             letter->segment, letter->segment_size);
+    map_put(&intake->processes, (uint64_t)letter->pid, process);
+    if (store_failure(intake->recording.model->store))
+        process_end_capture(process);
+    process->pidfd = (int)syscall(SYS_pidfd_open, letter->pid, 0);
+    if (process->pidfd >= 0)
+        watch(intake, process->pidfd, (uint64_t)letter->pid);
+    else if (errno == ESRCH)
+        finish_process(intake, letter->pid);
+}
+
+static uint64_t drain_processes(struct intake *intake)
+{
+    uint64_t bytes = 0;
+    map_each (slot, &intake->processes)
+        bytes += process_drain(slot->value);
+    return bytes;
+}
+
+static void read_letter(struct intake *intake, const struct letter *letter)
+{
+    struct model *model = intake->recording.model;
+    const struct wire_message *message = &letter->message;
+    if (letter->segment)
+        welcome(intake, letter);
+    else if (message->type == WIRE_UNHOOKABLE)
+        note_unhookable(model, message->text, message->detail);
+    else if (message->type != WIRE_DOORBELL)
+        model_diagnose(model, DIAGNOSTIC(LOSS, "record", "process_untraced", .count = 1),
+                       "%s (pid %d) could not share memory with the recorder: %s", message->text,
+                       (int)letter->pid,
+                       strerror(letter->failure ? letter->failure : message->detail));
+}
+
+/* False if more may be waiting. */
+static bool read_letters(struct intake *intake)
+{
+    struct letter letters[LETTERS_PER_PASS];
+    size_t count = 0;
+    bool has_newcomer = false;
+    while (count < COUNT_OF(letters) && mailbox_receive(&intake->mailbox, &letters[count]))
+        has_newcomer |= letters[count++].segment != NULL;
+    /* A thread's switches are judged by its calls, so those must be in before perf advances. */
+    if (has_newcomer && intake->recording.perf)
+        drain_processes(intake);
+    for (size_t i = 0; i < count; i++) {
+        read_letter(intake, &letters[i]);
+        struct process *process =
+            letters[i].segment ? map_get(&intake->processes, (uint64_t)letters[i].pid) : NULL;
+        if (process)
+            process_drain(process);
+    }
+    return count < COUNT_OF(letters);
+}
+
+/* Where the kernel has no pidfd, or descriptors have run out. */
+static void poll_for_exits(struct intake *intake)
+{
+    VEC(int64_t) gone = {0};
+    map_each (slot, &intake->processes) {
+        const struct process *process = slot->value;
+        if (process->pidfd < 0 && kill((pid_t)process->pid, 0) != 0 && errno == ESRCH)
+            *vec_push(&gone) = process->pid;
+    }
+    vec_each (pid, &gone)
+        finish_process(intake, *pid);
+    vec_free(&gone);
+}
+
+static void stop_recording(struct intake *intake, int failure)
+{
+    intake->failure_reported = true;
+    map_each (slot, &intake->processes)
+        process_end_capture(slot->value);
+    char *message =
+        xformat("cannot write %s: %s; the recording has stopped, and the program runs on",
+                intake->destination.path, strerror(failure));
+    intake->recording.options->warn(message);
+    free(message);
+}
+
+static uint64_t drain_all(struct intake *intake, int64_t now)
+{
+    struct model *model = intake->recording.model;
+    uint64_t bytes = drain_processes(intake);
+    if (now >= intake->next_checkpoint) {
+        if (intake->checkpoints++ % CHECKPOINTS_PER_SNAPSHOT == 0)
+            timebase_snapshot(&intake->recording.timebase, model);
+        model_checkpoint(model, now);
+        intake->next_checkpoint = now + CHECKPOINT_MS * NS_PER_MS;
+    }
+    if (store_failure(model->store) && !intake->failure_reported)
+        stop_recording(intake, store_failure(model->store));
+    return bytes;
+}
+
+static void await_events(struct intake *intake, int nap_ms)
+{
+    struct epoll_event events[64];
+    int count = epoll_wait(intake->epoll, events, COUNT_OF(events), nap_ms);
+    for (int i = 0; i < count; i++)
+        if (events[i].data.u64)
+            finish_process(intake, (int64_t)events[i].data.u64);
+}
+
+void intake_begin(struct intake *intake)
+{
+    intake->epoll = epoll_create1(EPOLL_CLOEXEC);
+    intake->nap_ms = 1;
+    intake_wake_on(intake, intake->mailbox.fd);
+    intake_wake_on(intake, intake->signals.fd);
+}
+
+void intake_wake_on(struct intake *intake, int fd)
+{
+    if (fd >= 0)
+        watch(intake, fd, 0);
+}
+
+void intake_wait(struct intake *intake)
+{
+    await_events(intake, intake->nap_ms);
+}
+
+bool intake_greet(struct intake *intake)
+{
+    intake->horizon = timebase_now(&intake->recording.timebase);
+    intake->has_read_all = read_letters(intake);
+    poll_for_exits(intake);
+    return intake->has_read_all;
+}
+
+void intake_drain(struct intake *intake)
+{
+    struct recording *recording = &intake->recording;
+    uint64_t bytes = drain_all(intake, timebase_now(&recording->timebase));
+    if (intake->has_read_all)
+        recording_advance(recording, intake->horizon);
+    intake->nap_ms = bytes >= BUSY_BYTES ? 0
+                     : bytes >= BRISK_BYTES
+                         ? 1
+                         : MIN(2 * intake->nap_ms + 1, recording_longest_nap_ms(recording));
+}
+
+int64_t intake_end(struct intake *intake)
+{
+    await_events(intake, 0);
+    map_each (slot, &intake->processes)
+        process_finish(slot->value, timebase_now(&intake->recording.timebase), true);
+    map_free(&intake->processes, NULL);
+    close(intake->epoll);
+    return timebase_now(&intake->recording.timebase);
+}
