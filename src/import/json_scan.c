@@ -12,6 +12,14 @@ struct token {
     enum json_escapes escapes;
 };
 
+static void note_flaw(struct json_scan *scan, const char *at, enum json_flaw flaw)
+{
+    if (scan->flaw_at)
+        return;
+    scan->flaw_at = at;
+    scan->flaw = flaw;
+}
+
 /* The next quote, backslash or control character. The zeros after the input stop it. */
 static ALWAYS_INLINE const char *find_special(const char *at)
 {
@@ -68,8 +76,11 @@ static NOINLINE const char *scan_unusual_string(struct json_scan *scan, const ch
         } else if (*at == '\\') {
             bool is_valid = is_valid_escape(at);
             token->escapes = MAX(token->escapes, is_valid ? ESCAPES_VALID : ESCAPES_LITERAL);
+            if (!is_valid)
+                note_flaw(scan, at, FLAW_ESCAPE);
             at += is_valid;
         } else {
+            note_flaw(scan, at, FLAW_IN_STRING);
             *(*at == '"' ? &has_quote : &has_control) = true;
         }
     }
@@ -136,9 +147,10 @@ static ALWAYS_INLINE const char *scan_word(struct json_scan *scan, const char *a
     return is_number || classify_word(scan, value) ? at : NULL;
 }
 
-static enum scan_result trouble_at(struct json_scan *scan, const char *at)
+static enum scan_result trouble_at(struct json_scan *scan, const char *at, enum json_flaw flaw)
 {
     scan->at = at ? at : scan->end;
+    note_flaw(scan, scan->at, flaw);
     return scan->at >= scan->end ? SCAN_NEEDS_MORE : SCAN_MALFORMED;
 }
 
@@ -160,7 +172,10 @@ static ALWAYS_INLINE const char *scan_key(struct json_scan *scan, const char *at
     value->key_escapes = (uint8_t)key.escapes;
     at = json_skip_space(at);
     scan->at = at;
-    return *at == ':' ? json_skip_space(at + 1) : NULL;
+    if (*at == ':')
+        return json_skip_space(at + 1);
+    note_flaw(scan, at, FLAW_NO_COLON);
+    return NULL;
 }
 
 struct nesting {
@@ -178,13 +193,17 @@ static ALWAYS_INLINE const char *scan_between(struct json_scan *scan, struct jso
         struct json_value *container = &parser->values.items[nesting->open[nesting->depth - 1]];
         char closer = container->type == JSON_OBJECT ? '}' : ']';
         at = json_skip_space(at);
+        const char *comma = at;
         bool has_comma = *at == ',' && !just_opened;
         at = has_comma ? json_skip_space(at + 1) : at;
         if (*at != closer) {
             scan->at = at;
             return has_comma || just_opened ? at : NULL;
         }
-        scan->repairs[JSON_TRAILING_COMMA] += has_comma;
+        if (UNLIKELY(has_comma)) {
+            scan->repairs[JSON_TRAILING_COMMA]++;
+            note_flaw(scan, comma, FLAW_TRAILING_COMMA);
+        }
         container->size = (uint32_t)(++at - container->text);
         container->extent = (uint32_t)(parser->values.count - nesting->open[--nesting->depth]);
     }
@@ -206,14 +225,14 @@ enum scan_result json_scan_value(struct json_scan *scan, struct json_parser *par
         if (nesting.depth &&
             parser->values.items[nesting.open[nesting.depth - 1]].type == JSON_OBJECT &&
             !(at = scan_key(scan, at, value)))
-            return trouble_at(scan, scan->at);
+            return trouble_at(scan, scan->at, FLAW_NO_KEY);
 
         value->text = at;
         bool opens = *at == '{' || *at == '[';
         if (*at == '"') {
             struct token string;
             if (!(at = scan_string(scan, at, &string)))
-                return trouble_at(scan, NULL);
+                return trouble_at(scan, NULL, FLAW_IN_STRING);
             value->type = JSON_STRING;
             value->text = string.text;
             value->size = string.size;
@@ -224,9 +243,13 @@ enum scan_result json_scan_value(struct json_scan *scan, struct json_parser *par
             value->type = *at++ == '{' ? JSON_OBJECT : JSON_ARRAY;
             nesting.open[nesting.depth++] = (uint32_t)parser->values.count - 1;
         } else if (!(at = scan_word(scan, at, value))) {
-            return trouble_at(scan, scan->at);
+            note_flaw(scan, value->text, FLAW_NO_VALUE);
+            return trouble_at(scan, scan->at, FLAW_NO_VALUE);
         }
         at = scan_between(scan, parser, &nesting, at, opens);
     }
-    return nesting.depth ? trouble_at(scan, scan->at) : SCAN_DONE;
+    if (!nesting.depth)
+        return SCAN_DONE;
+    bool in_object = parser->values.items[nesting.open[nesting.depth - 1]].type == JSON_OBJECT;
+    return trouble_at(scan, scan->at, in_object ? FLAW_AFTER_MEMBER : FLAW_AFTER_ELEMENT);
 }

@@ -1,4 +1,4 @@
-/* Parses one JSON value that lies in memory. For json.c. */
+/* Parses one JSON value that lies in memory. For the json*.c beside it. */
 #pragma once
 
 #include "import/json.h"
@@ -12,6 +12,17 @@ enum json_repair {
     JSON_REPAIR_COUNT,
 };
 
+enum json_flaw {
+    FLAW_NO_VALUE,
+    FLAW_NO_KEY,
+    FLAW_NO_COLON,
+    FLAW_AFTER_MEMBER,
+    FLAW_AFTER_ELEMENT,
+    FLAW_TRAILING_COMMA,
+    FLAW_ESCAPE,
+    FLAW_IN_STRING,
+};
+
 enum scan_result { SCAN_DONE, SCAN_NEEDS_MORE, SCAN_MALFORMED, SCAN_TOO_DEEP, SCAN_TOO_LARGE };
 
 struct json_scan {
@@ -21,6 +32,9 @@ struct json_scan {
      * escape. */
     bool guesses_quotes;
     uint32_t repairs[JSON_REPAIR_COUNT];
+    /* The first departure from JSON, repaired or not. Words such as NaN and None are not noted. */
+    const char *flaw_at;
+    enum json_flaw flaw;
 };
 
 /* Replaces the parser's values. `scan->at` ends after the value, or where the trouble is. */
