@@ -79,6 +79,7 @@ add_dependencies(tutti tutti-probe tutti-probe-libraries)
 install(TARGETS tutti DESTINATION bin)
 install(TARGETS tutti-probe tutti-probe-libraries DESTINATION lib/tutti)
 install(FILES include/tutti.h DESTINATION include)
+install(DIRECTORY python/tutti DESTINATION lib/tutti/python PATTERN __pycache__ EXCLUDE)
 
 # A program to be traced: it knows Tutti only through include/tutti.h.
 function(add_traced_program name source)

@@ -29,6 +29,16 @@ def _checkouts() -> Iterator[Path]:
             yield Path(unquote(source.path)).parent
 
 
+def _own_programs() -> Iterator[Path]:
+    """Those that came with this package, and so are of its version."""
+    for checkout in _checkouts():
+        if (checkout / "include" / "tutti.h").exists():
+            yield checkout / "build" / "bin" / "tutti"
+    folder = Path(__file__).resolve().parents[1]
+    if folder.match("lib/tutti/python"):  # where `cmake --install` puts it
+        yield folder.parents[2] / "bin" / "tutti"
+
+
 def find() -> str:
     named = os.environ.get("TUTTI_BINARY")
     if named:
@@ -36,10 +46,9 @@ def find() -> str:
         if not found:
             raise Error(f"TUTTI_BINARY is {named!r}, which is no program")
         return found
-    for checkout in _checkouts():
-        built = checkout / "build" / "bin" / "tutti"
-        if (checkout / "include" / "tutti.h").exists() and built.exists():
-            return str(built)
+    for program in _own_programs():
+        if program.exists():
+            return str(program)
     found = shutil.which("tutti")
     if not found:
         raise Error("cannot find the program `tutti`; put it on PATH, or name it in TUTTI_BINARY")

@@ -9,6 +9,7 @@ import sys
 from types import CodeType
 from typing import Any
 
+from . import _binary
 from ._run import Run
 
 
@@ -31,9 +32,13 @@ def load_ipython_extension(shell: Any) -> None:
 
         The run is left in the variable `tutti_run`, and a notebook shows its viewer.
         """
+        words = shlex.split(line)
+        if "--help" in words or "-h" in words:
+            print(_binary.run("profile", "--help")[0], end="")
+            return None
         statements, last = _compile(shell, cell)
         scopes = shell.user_global_ns, shell.user_ns
-        with Run(shlex.split(line)) as run:
+        with Run(words) as run:
             shell.user_ns["tutti_run"] = run
             exec(statements, *scopes)
             value = eval(last, *scopes) if last else None

@@ -67,7 +67,7 @@ finally:
     manager.shutdown_kernel()
 print(json.dumps(shown))
 """
-VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.14t"]
+VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
 
 
 def script(source):
@@ -391,7 +391,7 @@ def test_nvtx_in_two_recordings():
 
 @pytest.mark.full
 def test_the_magic_and_pandas():
-    (value, frame, failure, after_failure), _ = python(
+    (value, frame, failure, after_failure, usage), _ = python(
         r"""
         from IPython.core.interactiveshell import InteractiveShell
         from IPython.utils.capture import capture_output
@@ -402,11 +402,14 @@ def test_the_magic_and_pandas():
             value = shell.run_cell(cell).result
             frame = shell.user_ns["tutti_run"].query("SELECT name FROM spans WHERE kind = 'range'")
             failed = shell.run_cell("%%tutti -o r\ntutti.mark('before')\n1 / 0")
+        with capture_output() as usage:
+            shell.run_cell("%%tutti --help\npass").raise_error()
         tell(
             value,
             frame.to_pandas().to_dict("list"),
             type(failed.error_in_exec).__name__,
             shell.user_ns["tutti_run"].query("SELECT name FROM instants WHERE kind = 'mark'"),
+            usage.stdout,
         )
         """,
         interpreter=conda_tool("pytorch/bin/python"),
@@ -414,6 +417,7 @@ def test_the_magic_and_pandas():
     )
     assert (value, frame) == (42, {"name": ["cell"]}) and Path("a b.tutti").exists()
     assert (failure, after_failure) == ("ZeroDivisionError", [{"name": "before"}])
+    assert "--python-sampling" in usage
 
 
 @pytest.mark.full
@@ -440,3 +444,16 @@ def test_an_installed_package_finds_its_checkout():
     assert Path("site/tutti/py.typed").exists()
     told, _ = python("tell(record().path.name)", env={"PYTHONPATH": "site", "TUTTI_BINARY": ""})
     assert told == ["report1.tutti"]
+
+
+def test_cmake_installs_it_beside_its_program():
+    run("cmake", "--install", TUTTI.parents[1], "--prefix", Path("prefix").absolute())
+    (probe,), _ = python(
+        """
+        with tutti.profile(sample="none"):
+            tell(os.environ["TUTTI_PROBE"])
+        """,
+        env={"PYTHONPATH": "prefix/lib/tutti/python", "TUTTI_BINARY": ""},
+    )
+    assert Path(probe).parent.samefile("prefix/lib/tutti")
+    assert Path("prefix/lib/tutti/python/tutti/py.typed").exists()
