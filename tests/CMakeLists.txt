@@ -7,6 +7,7 @@ endforeach()
 add_traced_program(opencl programs/opencl.c ${OPENCL_LIBRARY})
 add_traced_program(static_program programs/static_program.c -static)
 add_library(skewed_clock_layer MODULE programs/skewed_clock_layer.c)
+add_library(OpenCL_layerless MODULE programs/layerless_loader.c)
 
 foreach(name all_shapes device_scene python_scene)
   add_executable(${name} programs/${name}.c)

@@ -18,6 +18,8 @@ struct work {
     struct stream *stream;
     struct work_type type;
     VEC(struct pending_link) links; /* that lack this work's times */
+    struct gating gating;
+    VEC(struct work *) held; /* by this one, which is an unsignalled host event or is held itself */
     size_t arg_count;
     struct arg args[]; /* followed by the type's name */
 };
@@ -46,12 +48,62 @@ static struct work *work_create(size_t extra_bytes)
 
 struct work *work_placeholder(void)
 {
-    return work_create(0);
+    struct work *work = work_create(0);
+    work->gating.holds = 1;
+    return work;
 }
 
 bool work_is_placeholder(const struct work *work)
 {
     return !work->stream;
+}
+
+struct gating work_gating(const struct work *work)
+{
+    return work->gating;
+}
+
+static void follow_signal(struct work *work, struct event_ref signal)
+{
+    if (!signal.id)
+        return;
+    if (!work->gating.signal.id || signal.ts > work->gating.signal.ts)
+        work->gating.signal = signal;
+    work->gating.was_held |= signal.end > work->call.ts;
+}
+
+static void inherit_gating(struct work *work, struct work *dependency)
+{
+    follow_signal(work, dependency->gating.signal);
+    if (!dependency->gating.holds || work->ended)
+        return;
+    work->gating.holds++;
+    work->gating.was_held = true;
+    *vec_push(&dependency->held) = work_retain(work);
+}
+
+/* Without recursion, since one event may hold a whole queue. */
+static void stop_holding(struct work *first)
+{
+    first->gating.holds = 0;
+    if (!first->held.count)
+        return;
+    VEC(struct work *) freed = {0};
+    *vec_push(&freed) = work_retain(first);
+    while (freed.count) {
+        struct work *work = freed.items[--freed.count];
+        vec_each (each, &work->held) {
+            struct work *held = *each;
+            follow_signal(held, work->gating.signal);
+            if (held->gating.holds && !--held->gating.holds)
+                *vec_push(&freed) = held;
+            else
+                work_release(held);
+        }
+        vec_free(&work->held);
+        work_release(work);
+    }
+    vec_free(&freed);
 }
 
 /* Takes over one reference to each end. */
@@ -76,6 +128,9 @@ void work_resolve(struct work *work, struct event_ref event)
         return;
     work->ended = true;
     work->event = event;
+    if (work_is_placeholder(work))
+        work->gating.signal = event;
+    stop_holding(work);
     __typeof__(work->links) links = work->links;
     memset(&work->links, 0, sizeof work->links);
     vec_each (link, &links)
@@ -99,9 +154,11 @@ void work_finish(struct work *work, int64_t ts, int64_t dur)
 
 void work_wait_for(struct model *model, struct work *work, struct work *dependency)
 {
-    if (work != dependency)
-        settle((struct pending_link){model, work_retain(dependency), work_retain(work),
-                                     LINK_EVENT_WAIT});
+    if (work == dependency)
+        return;
+    inherit_gating(work, dependency);
+    settle(
+        (struct pending_link){model, work_retain(dependency), work_retain(work), LINK_EVENT_WAIT});
 }
 
 void work_synchronize(struct model *model, struct work *work, struct event_ref call)
@@ -164,6 +221,8 @@ static void order_in_stream(struct work *work, unsigned order)
         forget_all_work(stream);
     } else if (stream->barrier) {
         work_wait_for(model, work, stream->barrier);
+    } else if (stream->in_order && stream->recent.count) {
+        inherit_gating(work, vec_last(&stream->recent));
     }
     if (!stream->in_order && (order & WORK_BARRIER)) {
         work_release(stream->barrier);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+#include "probe/opencl/loader.h"
 #include "probe/session.h"
 
 static char *(*next_getenv)(const char *);
@@ -15,6 +16,7 @@ __attribute__((constructor)) static void find_next_getenv(void)
 
 static char *look_up(const char *name)
 {
+    loader_notice_lookup(name);
     const char *value = next_getenv ? next_getenv(name) : wire_lookup(environ, name);
     for (size_t i = 0; !value && settings.options && i < settings.environment.count; i++) {
         const struct wire_variable *variable = &settings.environment.variables[i];
@@ -32,6 +34,14 @@ EXPORTED char *getenv(const char *name)
 }
 
 EXPORTED char *secure_getenv(const char *name)
+{
+    return getauxval(AT_SECURE) ? NULL : look_up(name);
+}
+
+/* Its name before glibc 2.17, which the CUDA toolkit's OpenCL loader uses. */
+EXPORTED char *old_secure_getenv(const char *name) __asm__("__secure_getenv");
+
+char *old_secure_getenv(const char *name)
 {
     return getauxval(AT_SECURE) ? NULL : look_up(name);
 }

@@ -36,6 +36,7 @@ struct devices {
     struct map names; /* given to memory, or to a device that has no queue yet */
     struct map events; /* the work that each event stands for */
     struct map launched; /* by correlation, until the times come */
+    struct launched *first_held, *last_held; /* their times came before a signal that they needed */
     VEC(struct region) regions; /* by address */
     int64_t last_context, last_stream, last_graph;
 };

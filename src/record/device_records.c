@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "record/device_objects.h"
 
 /* Device times beyond this are no times at all, and would overflow. */
 #define LATEST_DEVICE_NS (UINT64_C(1) << 62)
+/* After this, the record of a signal is taken to have been dropped. */
+#define SIGNAL_PATIENCE_NS NS_PER_S
 
 struct launched {
     struct work *work;
@@ -16,6 +19,7 @@ struct launched {
     struct wire_completion own;
     uint64_t opening_end;
     int64_t completed_ts;
+    struct launched *next_held;
 };
 
 static void bind_event(struct devices *devices, uint64_t handle, struct work *work)
@@ -167,13 +171,20 @@ static void place_work(struct process *process, struct launched *launched)
     if (launched->opening_end && launched->opening_end < times->start)
         start = (int64_t)launched->opening_end;
 
-    /* A driver stamps a command as queued during its call. Failing that, it starts after it. */
+    /* A driver stamps a command as queued during its call. Failing that, it starts after it.
+     * NVIDIA's stamps one that a host event holds back only once that is signalled. */
+    struct gating gating = work_gating(launched->work);
     bool has_queued = launched->call.id && times->queued && times->queued <= times->start;
     if (has_queued)
         device_clock_observe(clock, (int64_t)times->queued, launched->call.ts,
-                             launched->opening_end ? launched->completed_ts : launched->call.end);
-    device_clock_observe(clock, end, INT64_MIN, launched->completed_ts);
+                             launched->opening_end || gating.was_held ? launched->completed_ts
+                                                                      : launched->call.end);
     int64_t earliest = launched->call.id ? launched->call.ts : INT64_MIN;
+    if (gating.signal.id && gating.signal.ts > earliest) {
+        earliest = gating.signal.ts;
+        device_clock_observe(clock, start, earliest, launched->completed_ts);
+    }
+    device_clock_observe(clock, end, INT64_MIN, launched->completed_ts);
     work_finish(launched->work,
                 device_clock_place(clock, process->recording->model, start, end, earliest),
                 end - start);
@@ -185,6 +196,26 @@ static void stop_awaiting(struct launched *launched)
         return;
     work_release(launched->work);
     free(launched);
+}
+
+/* A signal is recorded as its call returns, and the work that it freed may have ended by then. */
+static void await_signal(struct devices *devices, struct launched *launched)
+{
+    launched->awaited++;
+    *(devices->first_held ? &devices->last_held->next_held : &devices->first_held) = launched;
+    devices->last_held = launched;
+}
+
+static void place_signalled_work(struct process *process, int64_t now)
+{
+    struct devices *devices = process->devices;
+    for (struct launched *first; (first = devices->first_held);) {
+        if (work_gating(first->work).holds && first->completed_ts > now - SIGNAL_PATIENCE_NS)
+            return;
+        devices->first_held = first->next_held;
+        place_work(process, first);
+        stop_awaiting(first);
+    }
 }
 
 static void complete_work(struct process *process, const struct parsed *record)
@@ -199,9 +230,12 @@ static void complete_work(struct process *process, const struct parsed *record)
     } else {
         launched->opening_end = completion->end;
     }
-    if (launched->awaited == 1)
+    if (launched->awaited == 1 && work_gating(launched->work).holds)
+        await_signal(process->devices, launched);
+    else if (launched->awaited == 1)
         place_work(process, launched);
     stop_awaiting(launched);
+    place_signalled_work(process, record->ts);
 }
 
 static void synchronize(struct process *process, const struct parsed *record, struct event_ref call)
@@ -275,6 +309,7 @@ void device_record(struct process *process, const struct parsed *record, enum wi
     case WIRE_SIGNAL:
         if ((signalled = map_get(&devices->events, handle)) && work_is_placeholder(signalled))
             work_resolve(signalled, call);
+        place_signalled_work(process, record->ts);
         break;
     default:
         break;
@@ -286,6 +321,7 @@ void devices_finish(struct process *process)
     struct devices *devices = process->devices;
     if (!devices)
         return;
+    place_signalled_work(process, INT64_MAX);
     map_each (slot, &devices->launched) {
         struct launched *launched = slot->value;
         if (launched->awaited == 1 && launched->own.correlation)

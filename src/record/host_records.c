@@ -2,6 +2,7 @@
 
 #include "record/deferred.h"
 #include "record/os_calls.h"
+#include "record/readiness.h"
 
 void host_report_problem(struct process *process, uint32_t track, enum wire_problem problem,
                          const struct parsed *record)
@@ -21,6 +22,9 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
                                      "only scalar payloads are recorded; events lack the others"},
         [WIRE_UNTRACED_FUNCTION] = {SEVERITY_NOTE, "opencl", "untraced_function",
                                     "not traced, if the program uses it: "},
+        [WIRE_LAYERLESS_LOADER] = {SEVERITY_WARNING, "opencl", "layerless_loader",
+                                   "OpenCL is not traced; " LAYERLESS_CURE
+                                   ", because " LAYERLESS_CAUSE ": "},
         [WIRE_NO_TIMER] = {SEVERITY_LOSS, "cpu", "no_timer",
                            "a thread got no timer, and so no samples; raise ulimit -i"},
         [WIRE_SANDBOXED] = {SEVERITY_NOTE, "probe", "sandboxed",

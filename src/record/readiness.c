@@ -79,8 +79,8 @@ static struct readiness judge_opencl(const struct opencl_trial *trial)
         finding.detail = "no driver offers a device";
         finding.cure = "install your vendor's driver, or pocl-opencl-icd, which needs no GPU";
     } else if (!trial->loads_layers) {
-        finding.detail = "this libOpenCL.so.1 does not load layers";
-        finding.cure = "put ocl-icd 2.3 or later (ocl-icd-libopencl1) first on the library path";
+        finding.detail = LAYERLESS_CAUSE;
+        finding.cure = LAYERLESS_CURE;
     } else {
         finding = (struct readiness){"opencl", "ready", trial->devices, NULL};
     }

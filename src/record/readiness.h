@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+#define LAYERLESS_CAUSE "this libOpenCL.so.1 does not load layers"
+#define LAYERLESS_CURE "put ocl-icd 2.3 or later (ocl-icd-libopencl1) first on the library path"
+
 struct readiness {
     const char *subject;
     const char *state; /* "ready", "slower" or "unavailable" */

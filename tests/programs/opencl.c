@@ -65,19 +65,41 @@ static cl_event launch(const struct scene *scene, cl_command_queue queue, const 
     return event;
 }
 
+static void print_times(cl_event event)
+{
+    cl_ulong start, end;
+    OK(clWaitForEvents(1, &event));
+    OK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
+    OK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+    printf("%llu %llu\n", (unsigned long long)start, (unsigned long long)end);
+}
+
 /* Prints the driver's own times for each kernel. */
 CASE(timed)
 {
     struct scene scene = set_up();
     cl_command_queue queue = new_queue(&scene, 0, CL_QUEUE_PROFILING_ENABLE);
-    for (int i = 0; i < 50; i++) {
-        cl_ulong start, end;
-        cl_event event = launch(&scene, queue, "a", 20000 * i, NULL);
-        OK(clWaitForEvents(1, &event));
-        OK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
-        OK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
-        printf("%llu %llu\n", (unsigned long long)start, (unsigned long long)end);
-    }
+    for (int i = 0; i < 50; i++)
+        print_times(launch(&scene, queue, "a", 20000 * i, NULL));
+}
+
+/* gated COUNT: likewise, for that many kernels and then three that a user event holds back:
+ * directly, through their queue, and through another kernel. */
+CASE(gated)
+{
+    struct scene scene = set_up();
+    cl_command_queue first = new_queue(&scene, 0, CL_QUEUE_PROFILING_ENABLE);
+    cl_command_queue second = new_queue(&scene, 0, CL_QUEUE_PROFILING_ENABLE);
+    for (long i = strtol(arguments[0], NULL, 10); i > 0; i--)
+        print_times(launch(&scene, first, "a", 1, NULL));
+    cl_event gate = clCreateUserEvent(scene.context, NULL), held[3];
+    held[0] = launch(&scene, first, "a", 1, gate);
+    held[1] = launch(&scene, first, "a", 1, NULL);
+    held[2] = launch(&scene, second, "a", 1, held[1]);
+    usleep(20000);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    for (int i = 0; i < 3; i++)
+        print_times(held[i]);
 }
 
 CASE(sizes)
@@ -285,5 +307,6 @@ CASE(usage)
     OK(clReleaseMemObject(scene.buffer));
 }
 
-MAIN(LISTED(timed), LISTED(sizes), LISTED(memory), LISTED(dependencies), LISTED(out_of_order),
-     LISTED(devices), LISTED(command_buffer), LISTED(observations), LISTED(killed), LISTED(usage))
+MAIN(LISTED(timed), LISTED(gated), LISTED(sizes), LISTED(memory), LISTED(dependencies),
+     LISTED(out_of_order), LISTED(devices), LISTED(command_buffer), LISTED(observations),
+     LISTED(killed), LISTED(usage))

@@ -1,11 +1,40 @@
 /* An OpenCL layer that gives the device a clock of its own, as real GPUs have: an hour ahead of
- * PoCL's, which is the host's. With SKEW_TO_ZERO set, the device gives no times at all. */
+ * PoCL's, which is the host's. With SKEW_TO_ZERO set, the device gives no times at all.
+ * With SKEW_LATE_QUEUED, commands that were launched while a user event was unset are stamped as
+ * queued when it is set, as NVIDIA's driver does, and setting it is slow. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 static cl_icd_dispatch below, ours;
+static _Atomic cl_ulong gate_created, gate_set;
+
+static cl_ulong now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+    return (cl_ulong)time.tv_sec * 1000000000 + (cl_ulong)time.tv_nsec;
+}
+
+static cl_event create_gate(cl_context context, cl_int *status)
+{
+    gate_created = now();
+    return below.clCreateUserEvent(context, status);
+}
+
+/* Commands start well after the call begins, and short ones end before it returns. */
+static cl_int set_gate(cl_event gate, cl_int state)
+{
+    usleep(20000);
+    gate_set = now();
+    cl_int status = below.clSetUserEventStatus(gate, state);
+    usleep(20000);
+    return status;
+}
 
 static cl_ulong skewed(cl_ulong ns)
 {
@@ -16,8 +45,11 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t 
                                  size_t *size_out)
 {
     cl_int status = below.clGetEventProfilingInfo(event, name, size, value, size_out);
-    if (status == CL_SUCCESS && value)
-        *(cl_ulong *)value = skewed(*(cl_ulong *)value);
+    if (status != CL_SUCCESS || !value)
+        return status;
+    cl_ulong ns = *(cl_ulong *)value;
+    bool is_late = name == CL_PROFILING_COMMAND_QUEUED && ns > gate_created && ns < gate_set;
+    *(cl_ulong *)value = skewed(is_late ? gate_set : ns);
     return status;
 }
 
@@ -46,6 +78,10 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     ours = below;
     ours.clGetEventProfilingInfo = get_profiling_info;
     ours.clGetDeviceAndHostTimer = get_timers;
+    if (getenv("SKEW_LATE_QUEUED")) {
+        ours.clCreateUserEvent = create_gate;
+        ours.clSetUserEventStatus = set_gate;
+    }
     *dispatch_out = &ours;
     return CL_SUCCESS;
 }

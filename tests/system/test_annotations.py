@@ -165,7 +165,7 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
     hooks = {
         name
         for name in exported
-        if re.match("f?exec|posix_spawn|system$|popen$|(secure_)?getenv$", name)
+        if re.match("f?exec|posix_spawn|system$|popen$|(_*secure_)?getenv$", name)
     }
     hooks |= set(re.findall(r"X\((\w+),", (ROOT / "src/wire/os_calls.h").read_text()))
     assert exported - hooks == {

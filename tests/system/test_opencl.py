@@ -8,6 +8,7 @@ from support import BUILD, built, conda_tool, installed, lacking, profile, run
 
 HOUR = 3600 * 10**9
 SKEW = {"OPENCL_LAYERS": str(BUILD / "tests" / "libskewed_clock_layer.so")}
+LATE_QUEUED = {**SKEW, "SKEW_LATE_QUEUED": "1"}
 LAUNCHES = "links l JOIN spans work ON work.id = to_id JOIN spans call ON call.id = from_id"
 
 
@@ -87,9 +88,8 @@ def test_pyopencl_gives_the_same_result():
     assert_sound(report)
 
 
-@pytest.mark.parametrize("skew", [0, HOUR])
-def test_device_times_are_the_drivers_on_the_hosts_clock(skew, driver):
-    report = record("timed", env=SKEW if skew else {})
+def start_errors(report, skew):
+    """How far each kernel lies from where the driver, whose clock is known, says that it ran."""
     origin = report.meta("origin_monotonic_raw") + skew
     kernels = report.rows("SELECT ts, dur FROM spans WHERE kind = 'kernel' ORDER BY ts")
     errors = []
@@ -97,8 +97,27 @@ def test_device_times_are_the_drivers_on_the_hosts_clock(skew, driver):
         start, end = map(int, line.split())
         assert dur == end - start
         errors.append(abs(ts + origin - start))
-    assert sorted(errors)[25] < (50_000 if skew else 1000)
+    return errors
+
+
+@pytest.mark.parametrize("skew", [0, HOUR])
+def test_device_times_are_the_drivers_on_the_hosts_clock(skew, driver):
+    report = record("timed", env=SKEW if skew else {})
+    assert sorted(start_errors(report, skew))[25] < (50_000 if skew else 1000)
     assert report.meta("device_clock") == ("launch calls" if driver == "pthread" else "timer")
+    assert_sound(report)
+
+
+def test_late_stamps_behind_a_user_event_do_not_move_the_clock():
+    report = profile(built("opencl"), "gated", 5, env=LATE_QUEUED)
+    assert max(start_errors(report, HOUR)[-3:]) < 10**7  # the stamps are four times as late
+    assert_sound(report)
+
+
+def test_work_never_starts_before_its_signal_even_with_no_other_bound():
+    report = profile(built("opencl"), "gated", 0, env=LATE_QUEUED)
+    signal = report.value("SELECT ts FROM spans WHERE name = 'clSetUserEventStatus'")
+    assert report.value("SELECT min(ts) FROM spans WHERE kind = 'kernel'") >= signal
     assert_sound(report)
 
 
@@ -245,6 +264,17 @@ def test_the_example_and_its_cure_compute_the_same():
     assert slow.value("SELECT count(*) FROM projections WHERE name = 'frame'") == 30
     assert_sound(slow)
     assert profile(built("pipeline"), "--batched").stdout == slow.stdout
+
+
+def test_a_loader_without_layers_is_named_with_the_cure():
+    loader = built("libOpenCL_layerless.so")
+    load = f"from ctypes import *; loader = CDLL('{loader}')"
+    use = f"{load}; loader.clGetPlatformIDs(0, None, byref(c_uint()))"
+    report = profile("/usr/bin/python3", "-Sc", use)
+    assert report.diagnostics() == {"layerless_loader": 1}
+    assert str(loader) in report.stderr and "ocl-icd 2.3" in report.stderr
+    assert profile("/usr/bin/python3", "-Sc", load).diagnostics() == {}
+    assert profile("-t", "nvtx", "/usr/bin/python3", "-Sc", use).diagnostics() == {}
 
 
 def test_status_names_the_device_or_the_cure():
