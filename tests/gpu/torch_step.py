@@ -9,7 +9,7 @@ import torch
 
 def print_mapped_cupti(moment):
     lines = Path("/proc/self/maps").read_text().splitlines()
-    paths = {line.split()[-1] for line in lines if "libcupti" in line}
+    paths = {line.split()[-1] for line in lines if "libcupti.so" in line}
     owners = sorted("wheel" if "site-packages" in path else "toolkit" for path in paths)
     print(f"moment={moment} cupti={','.join(owners)}")
 
