@@ -42,6 +42,10 @@ list(REMOVE_ITEM PROBE_SOURCES ${LIBRARY_HOOKS})
 add_library(probe OBJECT ${PROBE_SOURCES})
 target_link_libraries(probe PUBLIC sources Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(probe PUBLIC -fPIC -fvisibility=hidden -fno-plt)
+set(PYTORCH_HOOKS ${PROJECT_SOURCE_DIR}/src/probe/python/pytorch.py)
+set_source_files_properties(src/probe/python/pytorch.c PROPERTIES
+  OBJECT_DEPENDS ${PYTORCH_HOOKS}
+  COMPILE_DEFINITIONS PYTORCH_HOOKS="${PYTORCH_HOOKS}")
 add_library(tutti-probe MODULE)
 add_library(tutti-probe-libraries MODULE ${LIBRARY_HOOKS})
 foreach(module tutti-probe tutti-probe-libraries)

@@ -81,9 +81,8 @@ const struct option option_table[] = {
      "leave out those that are shorter (default: 80us)"},
     {OPTION_PYTORCH, FOR(PROFILE), 0, "pytorch", FORM_WITH_WORDS,
      "functions-trace|autograd-nvtx|autograd-shapes-nvtx|none",
-     "add ranges for PyTorch's modules and training steps, and for its operators with their "
-     "shapes; "
-     "or only the first, or only operators, without shapes or with"},
+     "add ranges for PyTorch's modules, training steps, and operators with their shapes; "
+     "functions-trace leaves out operators, and autograd-nvtx shapes"},
     {OPTION_PID, FOR(PROFILE), 0, "pid", FORM_VALUE, "PID",
      "sample a running process in place of a program, until Ctrl-C"},
     {OPTION_DURATION, FOR(PROFILE), 0, "duration", FORM_VALUE, "TIME",

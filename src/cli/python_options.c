@@ -14,11 +14,9 @@ static unsigned pytorch_features(const char *words)
 {
     if (is_off(words))
         return 0;
-    if (strcmp(words, "true") == 0)
-        return WIRE_PYTORCH_STEPS | WIRE_PYTORCH_OPERATORS | WIRE_PYTORCH_SHAPES;
-    return (strstr(words, "functions-trace") ? WIRE_PYTORCH_STEPS : 0U) |
-           (strstr(words, "autograd-") ? WIRE_PYTORCH_OPERATORS : 0U) |
-           (strstr(words, "shapes") ? WIRE_PYTORCH_SHAPES : 0U);
+    if (strcmp(words, "true") == 0 || strstr(words, "shapes"))
+        return WIRE_PYTORCH | WIRE_PYTORCH_OPERATORS | WIRE_PYTORCH_SHAPES;
+    return WIRE_PYTORCH | (strstr(words, "autograd-") ? WIRE_PYTORCH_OPERATORS : 0U);
 }
 
 bool python_options_read(struct arguments *arguments, struct record_options *options,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/device.h"
+#include "model/flame_chart.h"
 #include "model/nest.h"
 #include "model/projection.h"
 #include "model/rollup.h"
@@ -46,6 +47,8 @@ int model_finish(struct model *model, const char *path)
 {
     store_seal(model->store);
     if (model->has_launches && !store_failure(model->store) && project_ranges(model))
+        store_seal(model->store);
+    if (!store_failure(model->store) && flame_charts_draw(model))
         store_seal(model->store);
     while (!store_failure(model->store) && rollups_add(model->store))
         store_seal(model->store);

@@ -3,7 +3,14 @@
 
 #include "probe/session.h"
 
-enum { CHANNEL_ANNOTATIONS, CHANNEL_OPENCL, CHANNEL_BLAS, CHANNEL_DNN, CHANNEL_FIRST_DOMAIN };
+enum {
+    CHANNEL_ANNOTATIONS,
+    CHANNEL_OPENCL,
+    CHANNEL_BLAS,
+    CHANNEL_DNN,
+    CHANNEL_PYTHON,
+    CHANNEL_FIRST_DOMAIN
+};
 
 /* Finds or adds the domain of that name. CHANNEL_ANNOTATIONS if there is no room for it. */
 uint16_t channel_of_domain(const char *name, size_t length);
@@ -11,8 +18,9 @@ const char *channel_domain(uint16_t channel);
 
 static inline enum wire_source channel_source(uint16_t channel)
 {
-    return channel == CHANNEL_OPENCL ? WIRE_SOURCE_OPENCL
-           : channel == CHANNEL_BLAS ? WIRE_SOURCE_BLAS
-           : channel == CHANNEL_DNN  ? WIRE_SOURCE_DNN
-                                     : WIRE_SOURCE_NVTX;
+    return channel == CHANNEL_OPENCL   ? WIRE_SOURCE_OPENCL
+           : channel == CHANNEL_BLAS   ? WIRE_SOURCE_BLAS
+           : channel == CHANNEL_DNN    ? WIRE_SOURCE_DNN
+           : channel == CHANNEL_PYTHON ? WIRE_SOURCE_PYTHON
+                                       : WIRE_SOURCE_NVTX;
 }

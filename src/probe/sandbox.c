@@ -2,6 +2,7 @@
 #include <sys/prctl.h>
 
 #include "probe/os/calls.h"
+#include "probe/python/gil.h"
 #include "probe/sampler.h"
 
 static os_function *next_prctl;
@@ -18,6 +19,7 @@ OS_HOOK(prctl, OS_PARAMETERS)
     if (confines && (os_is_traced || sampler_is_running())) {
         KEEP_ERRNO;
         os_is_traced = false;
+        gil_stop();
         sampler_stop_process();
         event_report_problem(CHANNEL_ANNOTATIONS, WIRE_SANDBOXED, NULL);
     }

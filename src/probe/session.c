@@ -86,7 +86,10 @@ static int send_message(struct wire_message *message, const char *text, int pass
     memcpy(message->text, text + length - kept, kept);
 
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, settings.socket, strlen(settings.socket));
+    char *end = mempcpy(address.sun_path, settings.socket, strlen(settings.socket));
+    if (message->type == WIRE_PYTHON_MODULE &&
+        end + sizeof WIRE_SIDE_SUFFIX <= (char *)(&address + 1))
+        memcpy(end, WIRE_SIDE_SUFFIX, sizeof WIRE_SIDE_SUFFIX);
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(sizeof(int))];

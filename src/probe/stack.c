@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "probe/os/calls.h"
+#include "probe/python/stack.h"
 
 enum { SMALLEST_STACK = 16 << 10, THREAD_BLOCK_ROOM = 8 << 10 };
 
@@ -72,6 +73,8 @@ static void write_copy(uint16_t channel, struct wire_stack stack)
     struct writer *writer = writer_enter();
     if (!writer)
         return;
+    if (stack.use != WIRE_STACK_OF_SAMPLE) /* a signal may find the frames half made */
+        python_stack_write(writer);
     size_t copied = MIN(readable_above(stack.sp), WIRE_STACK_LIMIT) / WIRE_UNIT * WIRE_UNIT;
     size_t size = sizeof(struct wire_head) + sizeof stack + copied;
     struct wire_head *head = ring_reserve(&writer->ring, size, RANK_ORDINARY);

@@ -20,6 +20,8 @@ struct writer {
     _Atomic bool claimed;
     uint32_t channels_used;
     uint64_t last_handle; /* of a started range */
+    struct python_functions *python_functions; /* both NULL until they are needed */
+    struct python_scratch *python_scratch;
     struct channel_state channels[WIRE_CHANNEL_LIMIT];
 };
 

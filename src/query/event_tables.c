@@ -1,4 +1,5 @@
 #include "query/event_tables.h"
+#include "model/flame_chart.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,7 +31,10 @@ struct scan {
 static bool shows_series(const struct store *store, const struct event_table *schema,
                          unsigned shapes, const struct series *series)
 {
-    return (shapes & 1U << series->shape) && series_holds_events(store, series) != schema->derived;
+    const struct track *track = &store->catalog.tracks.items[series->track];
+    return (shapes & 1U << series->shape) &&
+           series_holds_events(store, series) != schema->derived &&
+           strcmp(track->kind, FLAME_CHART_ROW) != 0;
 }
 
 static struct table_size measure(const struct store *store, const struct event_table *schema)

@@ -10,7 +10,6 @@
 #include "record/cpu/perf.h"
 #include "record/handshake.h"
 #include "record/launch.h"
-#include "record/python/sampling.h"
 #include "record/run_notes.h"
 
 static void note_command(struct model *model, pid_t pid)
@@ -96,13 +95,13 @@ static struct image *image_of_process(struct recording *recording)
 }
 
 /* Without perf it goes on, unless nothing else would be recorded. */
-static bool watch_from_outside(struct recording *recording, struct model *model,
-                               struct error *error)
+static bool watch_from_outside(struct intake *intake, struct model *model, struct error *error)
 {
+    struct recording *recording = &intake->recording;
     const struct record_options *options = recording->options;
     struct error cause;
     bool lacks_perf = !open_perf(recording, &cause);
-    recording_begin(recording, model);
+    recording_begin(recording, model, &intake->mailbox);
     bool is_python = python_watch(image_of_process(recording));
     if (recording->perf)
         return true;
@@ -132,7 +131,7 @@ static bool start(struct intake *intake, struct error *error)
     note_command(model, options->pid);
     if (options->offers_probe)
         note_late_start(model, options);
-    if (!watch_from_outside(recording, model, error)) {
+    if (!watch_from_outside(intake, model, error)) {
         model_free(model);
         destination_abandon(&intake->destination);
         return false;
@@ -162,7 +161,7 @@ bool record_running_process(const struct record_options *options, struct record_
     if (check_process(options->pid, error) &&
         (!options->offers_probe ||
          (handshake_await(error) && (probe = launch_find_probe(0, error)) &&
-          mailbox_open(&intake->mailbox, error)))) {
+          intake_open_mailbox(intake, error)))) {
         recording->probe = probe;
         signals_take_over(&intake->signals, &intake->mailbox);
         timebase_start(&recording->timebase);

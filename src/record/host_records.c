@@ -2,6 +2,8 @@
 
 #include "record/deferred.h"
 #include "record/os_calls.h"
+#include "record/python/calls.h"
+#include "record/python/gil.h"
 #include "record/readiness.h"
 
 void host_report_problem(struct process *process, uint32_t track, enum wire_problem problem,
@@ -30,13 +32,14 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
         [WIRE_SANDBOXED] = {SEVERITY_NOTE, "probe", "sandboxed",
                             "a process began to confine itself; from then until an exec it has no "
                             "OS calls, and no samples from timers"},
+        [WIRE_PYTHON_NOTE] = {SEVERITY_NOTE, "python", "python_hook", ""},
     };
     struct diagnostic diagnostic = problems[problem];
     diagnostic.count = 1;
     diagnostic.track = track;
     diagnostic.timed = true;
     diagnostic.ts = record->ts;
-    model_diagnose(process->recording->model, diagnostic, "%s%.200s", diagnostic.message,
+    model_diagnose(process->recording->model, diagnostic, "%s%.400s", diagnostic.message,
                    record->name);
 }
 
@@ -51,6 +54,19 @@ static void begin_thread(struct process *process, struct ring_reader *ring,
     os_begin_thread(ring->thread, record);
 }
 
+static void end_thread(struct process *process, struct ring_reader *ring,
+                       const struct parsed *record)
+{
+    struct thread *thread = ring->thread;
+    task_set_name(thread->task, record->name, false);
+    ring->thread = NULL;
+    if (ring->in_handler)
+        return;
+    os_end_thread(process, thread, record->ts, record->body.thread.handle, ROW_UNFINISHED);
+    gil_end_thread(thread, record->ts, ROW_UNFINISHED);
+    python_end_calls(process, thread, record->ts, ROW_UNFINISHED);
+}
+
 static bool declare_channel(struct process *process, const struct ring_reader *ring,
                             const struct parsed *record)
 {
@@ -63,6 +79,7 @@ static bool declare_channel(struct process *process, const struct ring_reader *r
         labels_scope(&process->recording->labels, (enum wire_source)source, record->name);
     channel->kind = source == WIRE_SOURCE_NVTX     ? KIND_RANGE
                     : source == WIRE_SOURCE_OPENCL ? KIND_API
+                    : source == WIRE_SOURCE_PYTHON ? KIND_OTHER
                                                    : KIND_LIBRARY;
     return true;
 }
@@ -216,6 +233,9 @@ static bool take_stack(struct process *process, struct ring_reader *ring,
     stacks_note_unloads(process->image, stack->unloads, record->ts);
     stacks_walk_probe(process->image, record->ts, stack, record->args,
                       process->segment->unloads <= stack->unloads);
+    stacks_mix(process->recording, use == WIRE_STACK_OF_SAMPLE ? NULL : ring->python_stack);
+    free(ring->python_stack);
+    ring->python_stack = NULL;
     if (use == WIRE_STACK_OF_SAMPLE) {
         stacks_add_sample(ring->thread->task, record->ts, (int64_t)stack->weight, false);
     } else if (use == WIRE_STACK_OF_OS_CALL || use == WIRE_STACK_OF_ALLOCATION) {
@@ -282,14 +302,22 @@ bool host_record(struct process *process, struct ring_reader *ring, struct view 
 
     switch (record.head.type) {
     case WIRE_THREAD_END:
-        task_set_name(ring->thread->task, record.name, false);
-        if (!ring->in_handler)
-            os_end_thread(process, ring->thread, record.ts, record.body.thread.handle,
-                          ROW_UNFINISHED);
-        ring->thread = NULL;
+        end_thread(process, ring, &record);
         return true;
     case WIRE_STACK:
         return take_stack(process, ring, &record);
+    case WIRE_PYTHON_STACK:
+        free(ring->python_stack);
+        ring->python_stack = python_stack_unpack(&process->recording->stacks.python, record.args,
+                                                 record.head.flags & WIRE_CLIPPED);
+        return ring->python_stack;
+    case WIRE_PYTHON_FUNCTION:
+        return python_declare_function(process, ring, &record);
+    case WIRE_PYTHON_CALL:
+    case WIRE_PYTHON_RETURN:
+        return false; /* the ring's reader has taken those of declared functions */
+    case WIRE_GIL:
+        return gil_record(process, ring->thread, &record);
     case WIRE_OS_CALL:
     case WIRE_OS_RETURN:
     case WIRE_OS_RELEASE:

@@ -84,7 +84,7 @@ static bool read_letters(struct intake *intake)
     struct letter letters[LETTERS_PER_PASS];
     size_t count = 0;
     bool has_newcomer = false;
-    while (count < COUNT_OF(letters) && mailbox_receive(&intake->mailbox, &letters[count]))
+    while (count < COUNT_OF(letters) && mailbox_receive(intake->mailbox.fd, &letters[count]))
         has_newcomer |= letters[count++].segment != NULL;
     /* A thread's switches are judged by its calls, so those must be in before perf advances. */
     if (has_newcomer && intake->recording.perf)
@@ -144,9 +144,24 @@ static void await_events(struct intake *intake, int nap_ms)
 {
     struct epoll_event events[64];
     int count = epoll_wait(intake->epoll, events, COUNT_OF(events), nap_ms);
+    python_watch_advance(&intake->recording, INT64_MAX); /* before the stacks that need them */
     for (int i = 0; i < count; i++)
         if (events[i].data.u64)
             finish_process(intake, (int64_t)events[i].data.u64);
+}
+
+bool intake_open_mailbox(struct intake *intake, struct error *error)
+{
+    const struct record_options *options = intake->recording.options;
+    bool wants_python = options->python.period || options->python.features ||
+                        (options->sources & 1U << WIRE_SOURCE_PYTHON);
+    if (!mailbox_open(&intake->mailbox, error))
+        return false;
+    if ((!wants_python || mailbox_open_side(&intake->mailbox, error)) &&
+        selection_publish(&options->python.rules, &intake->mailbox, error))
+        return true;
+    mailbox_close(&intake->mailbox);
+    return false;
 }
 
 void intake_begin(struct intake *intake)
@@ -172,6 +187,9 @@ bool intake_greet(struct intake *intake)
 {
     intake->horizon = timebase_now(&intake->recording.timebase);
     intake->has_read_all = read_letters(intake);
+    if (intake->has_read_all)
+        intake->recording.python.greeted_until = intake->horizon;
+    python_watch_advance(&intake->recording, INT64_MAX);
     poll_for_exits(intake);
     return intake->has_read_all;
 }

@@ -19,6 +19,8 @@ struct intake {
     bool has_read_all, failure_reported;
 };
 
+/* Opens the mailbox, with all that probes will look for there. */
+bool intake_open_mailbox(struct intake *intake, struct error *error);
 void intake_begin(struct intake *intake);
 void intake_wake_on(struct intake *intake, int fd);
 

@@ -12,6 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #define LIST_SEPARATORS " :,"
@@ -36,23 +37,25 @@ static char *make_private_folder(void)
 
 /* Root's children may change their user, so there the folder cannot keep others out. The socket's
  * name does instead: it is random, unlisted, and not the one that /proc/net/unix shows. */
+static bool listen_at(const char *folder, const char *path, int *fd)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int on = 1;
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
+    *fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return *fd >= 0 && setsockopt(*fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) == 0 &&
+           bind(*fd, (struct sockaddr *)&address, sizeof address) == 0 &&
+           rename(address.sun_path, path) == 0 && chmod(path, geteuid() == 0 ? 0666 : 0600) == 0;
+}
+
 static bool bind_secretly(struct mailbox *mailbox)
 {
     uint64_t secret[2];
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int on = 1;
     if (getrandom(secret, sizeof secret, 0) != sizeof secret)
         return false;
-    snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", mailbox->folder);
     mailbox->path = xformat("%s/%016" PRIx64 "%016" PRIx64, mailbox->folder, secret[0], secret[1]);
-    mailbox->fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool is_root = geteuid() == 0;
-    return mailbox->fd >= 0 &&
-           setsockopt(mailbox->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) == 0 &&
-           bind(mailbox->fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-           rename(address.sun_path, mailbox->path) == 0 &&
-           chmod(mailbox->path, is_root ? 0666 : 0600) == 0 &&
-           chmod(mailbox->folder, is_root ? 0711 : 0700) == 0;
+    return listen_at(mailbox->folder, mailbox->path, &mailbox->fd) &&
+           chmod(mailbox->folder, geteuid() == 0 ? 0711 : 0700) == 0;
 }
 
 bool mailbox_open(struct mailbox *mailbox, struct error *error)
@@ -69,6 +72,13 @@ bool mailbox_open(struct mailbox *mailbox, struct error *error)
     return false;
 }
 
+bool mailbox_open_side(struct mailbox *mailbox, struct error *error)
+{
+    mailbox->side_path = xformat("%s" WIRE_SIDE_SUFFIX, mailbox->path);
+    return listen_at(mailbox->folder, mailbox->side_path, &mailbox->side_fd) ||
+           fail(error, "cannot listen in %s: %s", mailbox->folder, strerror(errno));
+}
+
 const char *mailbox_name_probe(struct mailbox *mailbox, const char *probe)
 {
     if (!strpbrk(probe, LIST_SEPARATORS))
@@ -77,12 +87,27 @@ const char *mailbox_name_probe(struct mailbox *mailbox, const char *probe)
     return symlink(probe, mailbox->probe_link) == 0 ? mailbox->probe_link : probe;
 }
 
+bool mailbox_enclose(struct mailbox *mailbox, const char *suffix, struct view bytes,
+                     struct error *error)
+{
+    mailbox->enclosure = xformat("%s%s", mailbox->path, suffix);
+    int fd = open(mailbox->enclosure, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool is_written =
+        fd >= 0 && file_write_at(fd, bytes.at, bytes.size, 0) && fchmod(fd, 0444) == 0;
+    if (!is_written)
+        error_set(error, "cannot write in %s: %s", mailbox->folder, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return is_written;
+}
+
 void mailbox_remove_files(const struct mailbox *mailbox)
 {
-    if (mailbox->path)
-        unlink(mailbox->path);
-    if (mailbox->probe_link)
-        unlink(mailbox->probe_link);
+    const char *const files[] = {mailbox->path, mailbox->side_path, mailbox->probe_link,
+                                 mailbox->enclosure};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i])
+            unlink(files[i]);
     if (mailbox->folder)
         rmdir(mailbox->folder);
 }
@@ -92,9 +117,13 @@ void mailbox_close(struct mailbox *mailbox)
     mailbox_remove_files(mailbox);
     if (mailbox->fd >= 0)
         close(mailbox->fd);
+    if (mailbox->side_path && mailbox->side_fd >= 0)
+        close(mailbox->side_fd);
     free(mailbox->folder);
+    free(mailbox->side_path);
     free(mailbox->path);
     free(mailbox->probe_link);
+    free(mailbox->enclosure);
     *mailbox = (struct mailbox){.fd = -1};
 }
 
@@ -145,7 +174,7 @@ static int read_control(struct msghdr *header, struct letter *letter)
     return fd;
 }
 
-bool mailbox_receive(struct mailbox *mailbox, struct letter *letter)
+bool mailbox_receive(int socket, struct letter *letter)
 {
     union {
         struct cmsghdr header;
@@ -157,7 +186,7 @@ bool mailbox_receive(struct mailbox *mailbox, struct letter *letter)
                             .msg_iovlen = 1,
                             .msg_control = &control,
                             .msg_controllen = sizeof control};
-    ssize_t size = recvmsg(mailbox->fd, &header, MSG_CMSG_CLOEXEC);
+    ssize_t size = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
     if (size < 0)
         return false;
     int fd = read_control(&header, letter);

@@ -4,12 +4,14 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/view.h"
 #include "wire/segment.h"
 
 struct mailbox {
     int fd;
     char *folder, *path;
-    char *probe_link; /* or NULL */
+    int side_fd; /* of a second socket, if there is a `side_path` */
+    char *side_path, *probe_link, *enclosure; /* or NULL */
 };
 
 struct letter {
@@ -21,6 +23,8 @@ struct letter {
 };
 
 bool mailbox_open(struct mailbox *mailbox, struct error *error);
+/* Adds the socket for WIRE_PYTHON_MODULE. */
+bool mailbox_open_side(struct mailbox *mailbox, struct error *error);
 /* Safe to call twice, and from another process. */
 void mailbox_remove_files(const struct mailbox *mailbox);
 void mailbox_close(struct mailbox *mailbox);
@@ -28,5 +32,9 @@ void mailbox_close(struct mailbox *mailbox);
 /* A name for the probe that LD_PRELOAD can hold: without spaces, colons or commas. */
 const char *mailbox_name_probe(struct mailbox *mailbox, const char *probe);
 
+/* Writes one file for the probes, at the socket's path with that suffix. */
+bool mailbox_enclose(struct mailbox *mailbox, const char *suffix, struct view bytes,
+                     struct error *error);
+
 /* False if none is waiting. */
-bool mailbox_receive(struct mailbox *mailbox, struct letter *letter);
+bool mailbox_receive(int socket, struct letter *letter);

@@ -188,7 +188,8 @@ void os_store_brief_calls(struct process *process, int64_t now)
 }
 
 /* If the call has returned meanwhile this is nonsense, but its own stack then takes the place. */
-static uint32_t read_blocked_stack(struct process *process, const struct open_call *call)
+static uint32_t read_blocked_stack(struct process *process, const struct task *task,
+                                   const struct open_call *call)
 {
     static uint64_t words[WIRE_STACK_LIMIT / sizeof(uint64_t)];
     struct iovec ours = {words, sizeof words};
@@ -201,6 +202,8 @@ static uint32_t read_blocked_stack(struct process *process, const struct open_ca
                                .use = WIRE_STACK_OF_OS_CALL};
     stacks_walk_probe(process->image, call->ts, &stack, view_of(words + 2, (size_t)size - saved),
                       true);
+    if (process->recording->options->python.features & WIRE_PYTHON_STACKS)
+        stacks_mix(process->recording, python_stack_of_waiting(task, call->ts));
     return stacks_add(process->recording, WIRE_STACK_OF_OS_CALL);
 }
 
@@ -214,7 +217,7 @@ void os_look_after(struct process *process, int64_t now)
         vec_each (call, &(*thread)->os_calls[0])
             if (!call->was_looked_at && call->ts < process->last_look &&
                 now - call->ts >= threshold) {
-                call->stack = read_blocked_stack(process, call);
+                call->stack = read_blocked_stack(process, (*thread)->task, call);
                 call->was_looked_at = true;
             }
     process->last_look = now;

@@ -27,6 +27,7 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_OS_CALL] = sizeof(struct wire_os_call),
     [WIRE_OS_RETURN] = sizeof(struct wire_os_call),
     [WIRE_OS_RELEASE] = sizeof(struct wire_os_call),
+    [WIRE_PYTHON_FUNCTION] = sizeof(struct wire_python_function),
 };
 
 static const char *take_text(struct view *bytes, size_t units)
@@ -58,7 +59,8 @@ bool parsed_from(struct parsed *record, struct recording *recording, struct view
 
     struct wire_arg arg;
     const char *text;
-    while (record->head.type != WIRE_STACK && next_arg(&bytes, &arg, &text))
+    bool is_stack = record->head.type == WIRE_STACK || record->head.type == WIRE_PYTHON_STACK;
+    while (!is_stack && next_arg(&bytes, &arg, &text))
         ;
     return !bytes.bad;
 }
@@ -86,6 +88,12 @@ void parsed_read_args(const struct parsed *record, struct recording *recording,
         else if (arg.type == WIRE_UINT && arg.value > INT64_MAX)
             stored->type = ARG_UINT;
     }
+}
+
+bool parsed_next_text(struct view *args, const char **text)
+{
+    struct wire_arg arg;
+    return next_arg(args, &arg, text);
 }
 
 bool parsed_next_wait(struct view *args, uint64_t *handle)

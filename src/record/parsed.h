@@ -14,6 +14,7 @@ struct parsed {
         struct wire_thread thread;
         struct wire_stack stack;
         struct wire_os_call os_call;
+        struct wire_python_function python_function;
         struct wire_allocation allocation;
         struct wire_object object;
         struct wire_stream stream;
@@ -37,5 +38,7 @@ struct parsed_args {
 /* The arguments to store, without the colour and the waits. */
 void parsed_read_args(const struct parsed *record, struct recording *recording,
                       struct parsed_args *args);
+/* Takes the next argument out of `args`. False if there is none. */
+bool parsed_next_text(struct view *args, const char **text);
 /* Takes the next handle that the record waits for out of `args`. False at the end. */
 bool parsed_next_wait(struct view *args, uint64_t *handle);

@@ -16,6 +16,9 @@ struct probe_settings probe_settings_for(const struct record_options *options,
     uint64_t numbers[WIRE_NUMBER_COUNT] = {
         [WIRE_SAMPLE_PERIOD] = samples_by_timers ? (uint64_t)options->sampling.period : 0,
         [WIRE_QUICKEST_WAKEUP] = (uint64_t)(QUICKEST_WAKEUP_NS * ticks_per_ns),
+        [WIRE_PYTHON_FEATURES] =
+            options->python.features | (options->python.period ? WIRE_PYTHON_SAMPLES : 0U),
+        [WIRE_PYTHON_DEPTH] = options->python.depth,
     };
     /* A thread's stack can be copied only if the probe saw how large it was made. */
     bool follows_threads = samples_by_timers || options->tracks_gpu_memory ||

@@ -3,10 +3,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "model/python.h"
 #include "model/report.h"
 #include "record/deferred.h"
 #include "record/device_records.h"
 #include "record/os_calls.h"
+#include "record/python/calls.h"
+#include "record/python/gil.h"
 #include "record/ring_reader.h"
 
 struct process *process_create(struct recording *recording, int64_t pid, const char *name,
@@ -48,6 +51,8 @@ struct thread *process_thread(struct process *process, int64_t tid)
 struct thread *process_begin_thread(struct process *process, int64_t tid)
 {
     struct thread *thread = process_thread(process, tid);
+    if (thread->python_calls.open.count || thread->gil_state >= WIRE_GIL_HOLDING)
+        return add_thread(process, thread->task);
     for (size_t ring = 0; ring < COUNT_OF(thread->channels); ring++)
         vec_each (channel, &thread->channels[ring])
             if (channel->nest && channel->nest->open.count)
@@ -58,11 +63,15 @@ struct thread *process_begin_thread(struct process *process, int64_t tid)
 static uint32_t add_channel_row(struct process *process, struct thread *thread,
                                 const struct channel *channel, const char *remark)
 {
+    struct model *model = process->recording->model;
+    if (channel->scope.source == WIRE_SOURCE_PYTHON)
+        return model_add_row(model, task_track(thread->task), COLLECTOR_ROW, "Garbage collection",
+                             0);
     const char *domain = channel->scope.domain;
     bool is_api = channel->kind == KIND_API;
     char *name = xformat("%s%s%s%s%s", source_title(wire_source_name(channel->scope.source)),
                          is_api ? " API" : "", *domain ? ": " : "", domain, remark);
-    uint32_t track = model_add_row(process->recording->model, task_track(thread->task),
+    uint32_t track = model_add_row(model, task_track(thread->task),
                                    channel->kind == KIND_RANGE ? "ranges" : "api", name, 0);
     free(name);
     return track;
@@ -117,6 +126,7 @@ uint64_t process_drain(struct process *process)
     struct timebase *timebase = &process->recording->timebase;
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
     os_look_after(process, timebase_convert(timebase, ticks));
+    python_look_after_calls(process, timebase_convert(timebase, ticks));
     return bytes;
 }
 
@@ -135,7 +145,8 @@ static size_t finish_thread(struct process *process, struct thread *thread, int6
                             unsigned flags)
 {
     os_end_thread(process, thread, ts, 0, flags);
-    size_t unfinished = 0;
+    gil_end_thread(thread, ts, flags);
+    size_t unfinished = python_end_calls(process, thread, ts, flags);
     for (size_t ring = 0; ring < COUNT_OF(thread->channels); ring++) {
         vec_each (channel, &thread->channels[ring])
             if (channel->nest)
@@ -171,6 +182,11 @@ void process_finish(struct process *process, int64_t ts, bool still_running)
     munmap(process->segment, process->segment_size);
     if (process->pidfd >= 0)
         close(process->pidfd);
+    python_functions_free(process);
+    vec_each (ring, &process->rings) {
+        free(ring->python_stack);
+        free(ring->functions);
+    }
     vec_free(&process->rings);
     vec_free(&process->threads);
     map_free(&process->threads_by_tid, NULL);

@@ -28,12 +28,25 @@ struct open_calls {
     size_t count, capacity;
 };
 
+struct python_call {
+    int64_t ts;
+    uint32_t function; /* of the process, from 1 */
+};
+
+struct python_calls {
+    VEC(struct python_call) open;
+    struct nest *nest; /* holds the outermost of them; NULL until one is stored */
+};
+
 /* The second of each pair is for its signal handlers' ring. */
 struct thread {
     struct task *task;
     uint32_t overhead_track;
     VEC(struct channel) channels[2];
     struct open_calls os_calls[2];
+    struct python_calls python_calls;
+    struct nest *gil; /* NULL until it is needed */
+    enum wire_gil_state gil_state;
 };
 
 struct ring_reader {
@@ -42,6 +55,8 @@ struct ring_reader {
     uint64_t free_locks[WIRE_OS_LOCK_COUNT];
     struct thread *thread;
     uint32_t stack; /* for the record that comes next */
+    struct python_stack *python_stack; /* for the stack that comes next; may be NULL */
+    uint32_t *functions; /* the process's, by the numbers that the ring has declared */
     bool in_handler;
     bool abandoned; /* the program wrote over it */
 };
@@ -64,6 +79,8 @@ struct process {
     struct map started_ranges; /* by handle */
     struct interner counter_names;
     VEC(uint32_t) counter_tracks; /* by name */
+    struct interner function_keys;
+    VEC(struct traced_function) functions; /* by key */
     VEC(struct deferred *) deferred;
     struct devices *devices; /* NULL until it uses one */
     struct memory_usage memory;

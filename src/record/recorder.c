@@ -114,7 +114,7 @@ static bool start(struct recorder *recorder, struct error *error)
         struct error misplaced;
         if (!destination_commit(&recorder->intake.destination, &misplaced))
             options->warn(misplaced.message);
-        recording_begin(&recorder->intake.recording, model);
+        recording_begin(&recorder->intake.recording, model, &recorder->intake.mailbox);
         return true;
     }
     model_free(model);
@@ -159,7 +159,7 @@ bool record_program(const struct record_options *options, struct record_result *
     bool started = false;
     if (launch_find_program(&recorder->launch, options->program[0], error) &&
         try_perf(recorder, error) && (probe = launch_find_probe(options->sources, error)) &&
-        mailbox_open(&recorder->intake.mailbox, error)) {
+        intake_open_mailbox(&recorder->intake, error)) {
         recorder->intake.recording.probe = probe;
         const char *probe_name = mailbox_name_probe(&recorder->intake.mailbox, probe);
         signals_take_over(&recorder->intake.signals, &recorder->intake.mailbox);

@@ -22,8 +22,8 @@ enum { DEEPEST_STACK = 16000 };
 
 /* Selects Python functions. Of the rules that match a function, the last holds. */
 struct python_rule {
-    char *module; /* NULL for all */
-    char *function; /* its qualified name; NULL for all, those of submodules too */
+    char *module; /* with its submodules; NULL for all */
+    char *function; /* its qualified name; NULL for all */
     char *domain; /* may be NULL */
 };
 

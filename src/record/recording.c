@@ -8,10 +8,13 @@
 
 enum { LONGEST_NAP_MS = 32 };
 
-void recording_begin(struct recording *recording, struct model *model)
+void recording_begin(struct recording *recording, struct model *model,
+                     const struct mailbox *mailbox)
 {
     recording->model = recording->labels.model = model;
     stacks_init(recording);
+    selection_init(&recording->selection, &recording->options->python.rules);
+    python_watch_begin(recording, mailbox->side_path ? mailbox->side_fd : -1);
     if (recording->perf)
         perf_begin(recording);
 }
@@ -33,8 +36,12 @@ int recording_longest_nap_ms(const struct recording *recording)
 void recording_end(struct recording *recording, int64_t end)
 {
     struct model *model = recording->model;
+    recording->python.greeted_until = end;
+    python_watch_advance(recording, end);
     if (recording->perf)
         perf_finish(recording, end);
+    python_watch_finish(recording);
+    selection_finish(&recording->selection, model);
     wakeups_link(recording, INT64_MAX);
     images_finish(recording, end);
     cpus_finish(recording, end);

@@ -3,6 +3,8 @@
 
 #include "record/cpu/scheduling.h"
 #include "record/labels.h"
+#include "record/python/selection.h"
+#include "record/python/watch.h"
 #include "record/recorder.h"
 #include "record/stacks.h"
 #include "record/tasks.h"
@@ -19,13 +21,16 @@ struct recording {
     struct stacks stacks;
     struct wakeups wakeups;
     struct cpus cpus;
+    struct python_watch python;
+    struct selection selection;
     struct perf *perf; /* NULL where threads are not watched from outside */
     const char *probe; /* its path, or NULL */
-    uint32_t os_labels[WIRE_OS_FUNCTION_COUNT]; /* 0 until used */
+    uint32_t os_labels[WIRE_OS_FUNCTION_COUNT], gil_labels[WIRE_GIL_STATE_COUNT]; /* 0 until used */
     int64_t next_usage_poll;
 };
 
-void recording_begin(struct recording *recording, struct model *model);
+void recording_begin(struct recording *recording, struct model *model,
+                     const struct mailbox *mailbox);
 /* Takes in what was watched from outside. All that probes wrote before `horizon` must be in. */
 void recording_advance(struct recording *recording, int64_t horizon);
 /* How long the recorder may sleep at most. */

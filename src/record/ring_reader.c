@@ -6,6 +6,7 @@
 
 #include "record/host_records.h"
 #include "record/os_calls.h"
+#include "record/python/calls.h"
 
 /* How much is read before the writer is told of the room. */
 #define STRETCH_BYTES (256 * KIB)
@@ -89,8 +90,10 @@ static const char *take_plain_spans(struct process *process, const struct ring_r
                                     const char *at, const char *end)
 {
     for (const char *before = NULL; ring->thread && at < end && at != before;) {
-        uint16_t number = ((const volatile struct wire_head *)at)->channel;
         before = at;
+        if (ring->functions && (at = python_take_calls(process, ring, at, end)) == end)
+            break;
+        uint16_t number = ((const volatile struct wire_head *)at)->channel;
         if (number >= ring->thread->channels[ring->in_handler].count)
             break;
         struct channel *channel = &ring->thread->channels[ring->in_handler].items[number];

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "record/cpu/perf.h"
+#include "record/python/mixing.h"
 #include "record/recording.h"
 
 #define SPACE_GOES_STALE (250 * NS_PER_MS)
@@ -20,6 +21,7 @@ void stacks_init(struct recording *recording)
     struct stacks *stacks = &recording->stacks;
     stacks->modules =
         (struct modules){recording->options->debug_folders, note_unreadable, recording->model};
+    stacks->python.modules = &stacks->modules;
     stacks->kernel = modules_plain_site(&stacks->modules, "[kernel]", NULL, 0);
     stacks->truncated = modules_plain_site(&stacks->modules, "[truncated]", NULL, 0);
     stacks->unknown = modules_plain_site(&stacks->modules, NULL, NULL, 0);
@@ -54,6 +56,8 @@ void stacks_finish(struct recording *recording)
     if (stacks->samples && !recording->perf)
         note_timer_rate(recording);
     vec_free(&stacks->walk.sites);
+    vec_free(&stacks->walk.stack_pointers);
+    python_places_free(&stacks->python);
     map_free(&stacks->known, NULL);
     modules_free(&stacks->modules);
 }
@@ -91,7 +95,7 @@ void stacks_walk_addresses(struct image *image, const uint64_t *addresses, size_
                            bool is_cut)
 {
     struct walk *walk = &image->recording->stacks.walk;
-    walk->sites.count = 0;
+    walk->sites.count = walk->stack_pointers.count = 0;
     walk->is_cut = is_cut;
     for (size_t i = 0; i < count; i++) {
         const struct site *site = address_space_site(&image->space, addresses[i] - (i > 0));
@@ -186,6 +190,23 @@ static bool is_ours(const struct recording *recording, const struct site *site)
     return site->module && recording->probe && strcmp(site->module, recording->probe) == 0;
 }
 
+void stacks_mix(struct recording *recording, const struct python_stack *python)
+{
+    if (python)
+        python_mix(&recording->stacks.python, python, false, &recording->stacks.walk);
+}
+
+uint32_t stacks_add_python(struct recording *recording, const struct python_stack *python)
+{
+    struct stacks *stacks = &recording->stacks;
+    uint32_t stack = python->is_cut ? add_site(recording, 0, stacks->truncated) : 0;
+    for (size_t i = python->count; i--;)
+        if (python->steps[i].place)
+            stack = add_site(recording, stack,
+                             python_place_site(&stacks->python, python->steps[i].place, false));
+    return stack;
+}
+
 uint32_t stacks_add(struct recording *recording, enum wire_stack_use use)
 {
     struct stacks *stacks = &recording->stacks;
@@ -219,6 +240,9 @@ void stacks_add_sample(struct task *task, int64_t ts, int64_t weight, bool is_in
     if (!stacks->sample_label)
         stacks->sample_label = model_label(
             recording->model, (struct label){weighs_cycles(recording) ? "cycles" : "ns", "cpu"});
+    const struct python_stack *python = python_stack_near(task, ts);
+    if (python && most_frames(recording, WIRE_STACK_OF_SAMPLE) > 1)
+        python_mix(&stacks->python, python, true, &stacks->walk);
     if (is_in_kernel) {
         struct walk *walk = &stacks->walk;
         vec_reserve(&walk->sites, 1);

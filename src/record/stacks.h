@@ -1,6 +1,7 @@
 /* From copies of stacks to the report's stacks and samples. */
 #pragma once
 
+#include "record/python/frames.h"
 #include "symbols/address_space.h"
 #include "wire/records.h"
 
@@ -10,6 +11,7 @@ struct task;
 
 struct stacks {
     struct modules modules;
+    struct python_places python;
     struct walk walk;
     struct map known; /* by a caller's stack and a site */
     const struct site *kernel, *truncated, *unknown;
@@ -39,6 +41,10 @@ void stacks_walk_addresses(struct image *image, const uint64_t *addresses, size_
 void stacks_walk_probe(struct image *image, int64_t ts, const struct wire_stack *stack,
                        struct view bytes, bool is_recent);
 
+/* Puts Python's frames of the same moment into that walk, unless they are NULL. */
+void stacks_mix(struct recording *recording, const struct python_stack *python);
+
 /* The stack of that walk, cut to the depth that the options give for its use. */
 uint32_t stacks_add(struct recording *recording, enum wire_stack_use use);
+uint32_t stacks_add_python(struct recording *recording, const struct python_stack *python);
 void stacks_add_sample(struct task *task, int64_t ts, int64_t weight, bool is_in_kernel);

@@ -11,7 +11,7 @@ struct image *image_begin(struct recording *recording, int64_t pid, const char *
     if (image)
         image_end(image, ts, 0);
     image = NEW(struct image);
-    *image = (struct image){recording, pid, xstrdup(name)};
+    *image = (struct image){recording, pid, xstrdup(name), .began_at = ts};
     image->space = (struct address_space){&recording->stacks.modules, (pid_t)pid,
                                           stacks_wall_time(recording, ts)};
     *vec_push(&images->all) = image;
@@ -26,6 +26,7 @@ void image_end(struct image *image, int64_t ts, unsigned flags)
         return;
     vec_each (task, &image->tasks)
         schedule_end(*task, ts, flags);
+    python_unwatch(image);
     image->has_ended = true;
     image->ended_at = ts;
     map_remove(&image->recording->images.live, (uint64_t)image->pid);

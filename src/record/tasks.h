@@ -4,6 +4,7 @@
 
 #include "record/cpu/scheduling.h"
 #include "record/cpu/usage.h"
+#include "record/python/samples.h"
 #include "symbols/address_space.h"
 
 struct recording;
@@ -16,6 +17,7 @@ struct task {
     bool is_live, has_ended; /* as far as perf has told */
     uint32_t track, os_track, sample_track;
     struct schedule schedule;
+    struct task_samples python;
 };
 
 /* A process, from a fork or exec to its exit or next exec. */
@@ -27,7 +29,7 @@ struct image {
     VEC(struct task *) tasks;
     struct map tasks_by_tid;
     size_t live_tasks; /* of those that perf has seen */
-    int64_t cpu_time, ended_at;
+    int64_t cpu_time, began_at, ended_at;
     bool is_watched; /* by perf, which then tells of its mappings and its end */
     bool is_bare_fork; /* it has yet to exec, and has no probe */
     bool has_probe, had_probe, has_ended;
@@ -35,6 +37,7 @@ struct image {
     int64_t next_space_reading;
     uint32_t unloads; /* those that the space takes into account */
     struct usage usage;
+    struct image_samples python;
 };
 
 struct images {

@@ -30,7 +30,7 @@ static void remember(struct wakeups *wakeups, const struct wakeup_event *event)
         map_free(&wakeups->releases, free);
     if (!release)
         map_put(&wakeups->releases, key_of(event), release = NEW(struct release));
-    *release = (struct release){event->task, event->name, event->ts};
+    *release = (struct release){event->task, event->name, event->ts, event->cause};
 }
 
 static void link_to(struct model *model, struct release *cause, const struct wakeup_event *event)

@@ -19,6 +19,7 @@ struct wakeup_event {
     int64_t ts; /* of a release; of a wait, its end */
     const char *name; /* of a release; it must last */
     struct event_ref wait; /* id 0 for a release */
+    uint64_t cause; /* of a release that is stored already, and so needs no name */
 };
 
 struct wakeups {

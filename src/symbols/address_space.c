@@ -156,7 +156,7 @@ const struct site *address_space_site(struct address_space *space, uint64_t addr
 void address_space_walk(struct address_space *space, struct registers *registers, bool is_at_call,
                         const struct stack_copy *stack, size_t most_frames, struct walk *walk)
 {
-    walk->sites.count = 0;
+    walk->sites.count = walk->stack_pointers.count = 0;
     walk->is_cut = true;
     walk->has_strayed = false;
     while (walk->sites.count < most_frames) {
@@ -168,6 +168,7 @@ void address_space_walk(struct address_space *space, struct registers *registers
             return;
         }
         *vec_push(&walk->sites) = site;
+        *vec_push(&walk->stack_pointers) = registers->values[REGISTER_SP];
         const struct unwind_rule *rule = &site->rule;
         walk->is_cut = !rule->is_outermost;
         if (!walk->is_cut || !(rule->is_known ? unwind_by_rule(rule, registers, stack)

@@ -32,6 +32,7 @@ const struct site *address_space_site(struct address_space *space, uint64_t addr
 
 struct walk {
     VEC(const struct site *) sites; /* from the leaf */
+    VEC(uint64_t) stack_pointers; /* one for each site, or none */
     bool is_cut; /* it did not reach the thread's first function */
     bool has_strayed; /* it came to an address at which no code is mapped */
 };

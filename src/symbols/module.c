@@ -171,11 +171,18 @@ static struct site *add_site(struct modules *modules, const char *module, uint64
     return site;
 }
 
+const struct site *modules_site_at(struct modules *modules, struct place place, const char *module,
+                                   uint64_t address)
+{
+    *vec_push(&modules->places) = place;
+    return add_site(modules, module, address);
+}
+
 const struct site *modules_plain_site(struct modules *modules, const char *function,
                                       const char *module, uint64_t address)
 {
-    *vec_push(&modules->places) = (struct place){interner_keep(&modules->names, function)};
-    return add_site(modules, module, address);
+    return modules_site_at(modules, (struct place){interner_keep(&modules->names, function)},
+                           module, address);
 }
 
 static const struct site *describe(struct module *module, uint64_t address)

@@ -42,7 +42,10 @@ struct module *modules_find(struct modules *modules, const char *path,
 const char *module_path(const struct module *module);
 void modules_free(struct modules *modules);
 
-/* A site that no file describes. The function, which is copied, and the module may be NULL. */
+/* A site that no file describes. Its texts must last as long as the modules. */
+const struct site *modules_site_at(struct modules *modules, struct place place, const char *module,
+                                   uint64_t address);
+/* The same. The function, which is copied, and the module may be NULL. */
 const struct site *modules_plain_site(struct modules *modules, const char *function,
                                       const char *module, uint64_t address);
 

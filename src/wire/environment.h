@@ -27,7 +27,9 @@ enum wire_number {
     WIRE_SAMPLE_PERIOD, /* in nanoseconds; 0 unless the probe is to sample by itself */
     WIRE_QUICKEST_WAKEUP, /* the ticks that a call must take to have slept, or woken another */
     WIRE_FIRST_THRESHOLD, /* by wire_stack_use: the ticks from which a call gets its stack, or 0 */
-    WIRE_NUMBER_COUNT = WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_ALLOCATION,
+    WIRE_PYTHON_FEATURES = WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_ALLOCATION,
+    WIRE_PYTHON_DEPTH,
+    WIRE_NUMBER_COUNT,
 };
 
 #define WIRE_TRACES(source) ((unsigned)WIRE_FIRST_SOURCE_OPTION << (source))

@@ -2,7 +2,8 @@
  * each padded with zeros to whole units.
  *
  * Records carry their names with them, so none depends on a record of another thread, or on one
- * written before a fork, a drop or a pause. Only a channel is declared first, on each ring. */
+ * written before a fork, a drop or a pause. Only channels and Python functions are
+ * declared first, on each ring. */
 #pragma once
 
 #include <stddef.h>
@@ -11,7 +12,8 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1026,
+    WIRE_CHANNEL_LIMIT = 1027,
+    WIRE_PYTHON_FUNCTION_LIMIT = 16384,
     WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
 
@@ -49,11 +51,17 @@ enum wire_type {
     WIRE_OS_CALL, /* wire_os_call. In these three, `channel` is a wire_os_function */
     WIRE_OS_RETURN, /* wire_os_call. Its stack, if it has one, comes just before */
     WIRE_OS_RELEASE, /* wire_os_call, with only the object */
+
+    WIRE_GIL, /* `flags` is a wire_gil_state */
+    WIRE_PYTHON_STACK, /* wire_python_frames from the innermost. The native stack comes next */
+    WIRE_PYTHON_FUNCTION, /* name; wire_python_function; three texts: module, alias and file */
+    WIRE_PYTHON_CALL, /* in these two, `channel` is the function's number */
+    WIRE_PYTHON_RETURN,
     WIRE_TYPE_END,
 };
 
 enum wire_flag {
-    WIRE_CLIPPED = 1, /* BEGIN: it began during a pause */
+    WIRE_CLIPPED = 1, /* BEGIN: it began during a pause. PYTHON_STACK: it is cut */
     WIRE_IN_HANDLER = 2, /* THREAD_BEGIN: the thread's second ring */
     WIRE_HAS_CALL = 4, /* caused by the span that last ended on the channel */
     WIRE_IN_CALL = 8, /* caused by the channel's open span, if there is one */
@@ -80,9 +88,10 @@ enum wire_source {
 enum wire_python_feature {
     WIRE_PYTHON_STACKS = 1, /* each of the probe's stacks has Python's frames */
     WIRE_PYTHON_CALLS = 2,
-    WIRE_PYTORCH_STEPS = 4,
-    WIRE_PYTORCH_OPERATORS = 8,
-    WIRE_PYTORCH_SHAPES = 0x10,
+    WIRE_PYTHON_SAMPLES = 4,
+    WIRE_PYTORCH = 8,
+    WIRE_PYTORCH_OPERATORS = 0x10,
+    WIRE_PYTORCH_SHAPES = 0x20,
 };
 
 /* clang-format off */
@@ -90,7 +99,7 @@ enum wire_python_feature {
     X(color) X(waits_for) X(category) X(category_name) X(payload) X(result) X(correlation) \
     X(bytes) X(access) X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) \
     X(grid_x) X(grid_y) X(grid_z) X(m) X(n) X(k) X(implementation) X(src_shape) X(weights_shape) \
-    X(dst_shape) X(fd) X(error) X(cpu) X(pid) X(tid)
+    X(dst_shape) X(fd) X(error) X(cpu) X(pid) X(tid) X(generation) X(collected)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
@@ -136,6 +145,25 @@ struct wire_os_call {
     uint64_t pipe; /* the inode of one that it read or wrote, if it took long enough to matter */
 };
 
+enum wire_gil_state {
+    WIRE_GIL_FREE,
+    WIRE_GIL_PASSED, /* released while another thread waits */
+    WIRE_GIL_HOLDING,
+    WIRE_GIL_WAITING,
+    WIRE_GIL_HANDING_OVER,
+    WIRE_GIL_STATE_COUNT,
+};
+
+struct wire_python_function {
+    uint64_t number, first_line;
+};
+
+/* The function's name and its file follow, each with a NUL, unless `text_size` is 0. */
+struct wire_python_frame {
+    uint64_t anchor, is_entry; /* as in python_frames.h */
+    uint32_t unused, text_size, first_line, line;
+};
+
 enum wire_problem {
     WIRE_UNBALANCED_POP,
     WIRE_UNBALANCED_END,
@@ -147,6 +175,7 @@ enum wire_problem {
     WIRE_LAYERLESS_LOADER,
     WIRE_NO_TIMER,
     WIRE_SANDBOXED,
+    WIRE_PYTHON_NOTE,
     WIRE_PROBLEM_COUNT,
 };
 
@@ -233,6 +262,7 @@ _Static_assert(sizeof(struct wire_thread) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_stack) == 48, "shared layout");
 _Static_assert(sizeof(struct wire_os_call) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_allocation) == 32, "shared layout");
+_Static_assert(sizeof(struct wire_python_frame) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_object) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_stream) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_region) == 32, "shared layout");
@@ -243,4 +273,9 @@ _Static_assert(sizeof(struct wire_completion) == 48, "shared layout");
 static inline size_t wire_text_units(size_t length)
 {
     return length / WIRE_UNIT + 1;
+}
+
+static inline size_t wire_python_frame_size(const struct wire_python_frame *frame)
+{
+    return sizeof *frame + ((size_t)frame->text_size + WIRE_UNIT - 1) / WIRE_UNIT * WIRE_UNIT;
 }

@@ -14,7 +14,7 @@
 #include "wire/os_calls.h"
 
 /* Changes with any layout here or in records.h: a probe and a recorder must be of one build. */
-#define WIRE_MAGIC UINT32_C(0x54575202)
+#define WIRE_MAGIC UINT32_C(0x54575203)
 
 enum {
     WIRE_RING_LIMIT = 16384,
@@ -79,7 +79,11 @@ enum wire_message_type {
     WIRE_DOORBELL, /* a ring is filling up */
     WIRE_UNHOOKABLE, /* the text is the path of a program about to run; detail: a hook_barrier */
     WIRE_UNATTACHED, /* the text is the name of a program with no segment; detail: an errno */
+    WIRE_PYTHON_MODULE, /* the text names a file that may hold Python; detail: the probe is in it */
 };
+
+/* WIRE_PYTHON_MODULE goes to a socket of its own, whose path is longer by this. */
+#define WIRE_SIDE_SUFFIX ".py"
 
 /* A datagram to the recorder, whose credentials name the process. */
 struct wire_message {

@@ -32,7 +32,7 @@ static struct rig *start_rig(unsigned options)
     static const struct record_options nothing_else = {.sampling.scope = SAMPLE_NOTHING,
                                                        .stack_depths = {9, 9, 9, 9, 9}};
     rig->recording.options = &nothing_else;
-    recording_begin(&rig->recording, scratch_model(&rig->report));
+    recording_begin(&rig->recording, scratch_model(&rig->report), &rig->mailbox);
     options |= WIRE_RECORDED | WIRE_TRACES(WIRE_SOURCE_NVTX) |
                (rig->recording.timebase.uses_counter ? WIRE_USE_COUNTER : 0U);
 
@@ -50,7 +50,7 @@ static struct rig *start_rig(unsigned options)
     rig->puppet = ends[0];
     struct letter hello;
     poll(&(struct pollfd){.fd = rig->mailbox.fd, .events = POLLIN}, 1, 10000);
-    REQUIRE(mailbox_receive(&rig->mailbox, &hello) && hello.segment && hello.pid == rig->pid);
+    REQUIRE(mailbox_receive(rig->mailbox.fd, &hello) && hello.segment && hello.pid == rig->pid);
     rig->process = process_create(&rig->recording, hello.pid, hello.message.text, 0, hello.segment,
                                   hello.segment_size);
     return rig;

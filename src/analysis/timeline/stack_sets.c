@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-/* Thread states and CPU slices cut across calls, and device work is no call. */
+#include "model/python.h"
+
+/* Thread states, CPU slices and the GIL cut across calls, and device work is no call. */
 #define NESTING_KINDS \
     ~(DEVICE_KINDS | KIND_BIT(KIND_VIDEO) | KIND_BIT(KIND_THREAD_STATE) | KIND_BIT(KIND_CPU) | \
       KIND_BIT(KIND_RESOURCE) | KIND_BIT(KIND_CORE))
@@ -65,8 +67,15 @@ static bool has_stacks(struct store *store, const struct series *series)
 
 static bool nests(const struct store *store, const struct series *series, uint64_t kinds)
 {
-    return series_has_spans(store, series, kinds) &&
-           store->catalog.tracks.items[series->track].device == NO_VALUE;
+    const struct track *track = &store->catalog.tracks.items[series->track];
+    return series_has_spans(store, series, kinds) && track->device == NO_VALUE &&
+           strcmp(track->kind, GIL_ROW) != 0;
+}
+
+/* A Python call's stack says only which function it is. */
+static bool may_have_callers(const struct series *series)
+{
+    return series->shape == SHAPE_SPAN && series->kinds != KIND_BIT(KIND_PYTHON);
 }
 
 void stack_sets_find(struct stack_sets *sets, struct store *store)
@@ -84,7 +93,7 @@ void stack_sets_find(struct stack_sets *sets, struct store *store)
             find_sample_sets(sets, store, series);
         if (nests(store, series, NESTING_KINDS))
             nesting_kinds |= series->kinds;
-        if (series->shape == SHAPE_SPAN && has_frames && !events_have_stacks)
+        if (may_have_callers(series) && has_frames && !events_have_stacks)
             events_have_stacks = has_stacks(store, series);
     }
     for (size_t i = 0; i < COUNT_OF(nested); i++)
@@ -175,7 +184,7 @@ static void add_stacked_rows(struct adding *adding, const struct series *series)
     int64_t last_label = -1;
     bool is_in_set = false;
     for (const struct row *row; (row = cursor_next(&cursor));) {
-        if (series->shape == SHAPE_SPAN && row->stack) {
+        if (may_have_callers(series) && row->stack) {
             uint32_t node = node_of_call(adding, node_of_stack(adding, row->stack), row);
             adding->tree->nodes.items[node].self += time_within(row, adding->window);
         } else if (series->shape == SHAPE_SAMPLE) {

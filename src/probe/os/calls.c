@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "probe/python/gil.h"
 #include "probe/stack.h"
 
 os_function *os_targets[WIRE_OS_FUNCTION_COUNT];
@@ -152,6 +153,8 @@ NOINLINE word os_call(OS_PARAMETERS, enum wire_os_function function)
 #define DEFINE_HOOK(name, form) \
     OS_HOOK(name, OS_PARAMETERS) \
     { \
+        if (OS_##form == OS_CONDITION && gil_has_condition(a0)) \
+            return gil_wait(a0, a1, a2, WIRE_OS_##name); \
         return os_is_traced ? os_call(OS_ARGUMENTS, WIRE_OS_##name) \
                             : os_target(WIRE_OS_##name)(OS_ARGUMENTS); \
     }

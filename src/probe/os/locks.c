@@ -1,5 +1,6 @@
 /* Taking a free lock and releasing one that nobody waits for are far too common to be recorded. */
 #include "probe/os/calls.h"
+#include "probe/python/gil.h"
 
 typedef word lock_function(word lock);
 
@@ -88,6 +89,8 @@ static NOINLINE word release_slowly(word object, enum wire_os_function function)
 #define DEFINE_RELEASE(name, form) \
     OS_HOOK(name, word object) \
     { \
+        if (OS_##form == OS_CONDITION && gil_has_condition(object)) \
+            return gil_signal(object, WIRE_OS_##name); \
         os_function *target = os_targets[WIRE_OS_##name]; \
         if (UNLIKELY(!target || atomic_load_explicit(os_waiters_of(OS_##form, object), \
                                                      memory_order_relaxed))) \

@@ -1,7 +1,6 @@
+/* Finds the program's Python, and enters it before it runs any of the program's code. */
 #pragma once
-static inline void python_join(void)
-{
-}
-static inline void python_leave(void)
-{
-}
+
+/* For a probe that was loaded into a running interpreter. Both need the GIL. */
+void python_join(void);
+void python_leave(void);

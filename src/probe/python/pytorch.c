@@ -1,0 +1,76 @@
+#include "probe/python/pytorch.h"
+
+#include "probe/python/api.h"
+
+__asm__(".pushsection .rodata\n"
+        "hooks_source:\n"
+        ".incbin \"" PYTORCH_HOOKS "\"\n"
+        ".byte 0\n"
+        ".popsection");
+
+extern const char hooks_source[] __attribute__((visibility("hidden")));
+
+static uint16_t channel;
+static object *hooks, *undo;
+
+static object *push(object *self, object *name)
+{
+    (void)self;
+    event_begin_measuring(channel, python_text(name));
+    return python_none();
+}
+
+static object *pop(void)
+{
+    event_end_plain(channel);
+    return python_none();
+}
+
+static object *note(object *self, object *text)
+{
+    (void)self;
+    python_note(python_text(text));
+    return python_none();
+}
+
+/* It is in no list of modules, so the program cannot meet it. */
+static object *run_source(void)
+{
+    enum { AS_FILE = 257 };
+    object *module = py.PyModule_New(PYTORCH_MODULE), *result = NULL;
+    object *code =
+        module ? py.Py_CompileStringExFlags(hooks_source, "<tutti pytorch>", AS_FILE, NULL, 0)
+               : NULL;
+    if (code && py.PyObject_SetAttrString(module, "__builtins__", py.PyEval_GetBuiltins()) == 0)
+        result = py.PyEval_EvalCode(code, py.PyModule_GetDict(module), py.PyModule_GetDict(module));
+    py.Py_DecRef(code);
+    py.Py_DecRef(result ? result : module);
+    return result ? module : NULL;
+}
+
+void pytorch_start(void)
+{
+    static struct python_method methods[] = {PYTHON_METHOD("push", push, WITH_ONE),
+                                             PYTHON_METHOD("pop", pop, WITHOUT_ARGUMENTS),
+                                             PYTHON_METHOD("note", note, WITH_ONE),
+                                             {0}};
+    static const char domain[] = "PyTorch";
+    channel = channel_of_domain(domain, strlen(domain));
+    hooks = run_source();
+    undo = NULL;
+    object *probe = hooks ? py.PyModule_New("tutti_probe") : NULL;
+    bool has_operators = python_wants(WIRE_PYTORCH_OPERATORS) && session_traces(WIRE_SOURCE_NVTX);
+    if (probe && py.PyModule_AddFunctions(probe, methods) == 0)
+        undo = py.PyObject_CallMethod(hooks, "install", "Oii", probe, has_operators,
+                                      python_wants(WIRE_PYTORCH_SHAPES));
+    py.Py_DecRef(probe);
+}
+
+void pytorch_stop(void)
+{
+    if (undo)
+        py.Py_DecRef(py.PyObject_CallMethod(undo, "__call__", NULL));
+    py.Py_DecRef(undo);
+    py.Py_DecRef(hooks);
+    hooks = undo = NULL;
+}

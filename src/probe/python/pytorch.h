@@ -1,0 +1,7 @@
+/* Runs pytorch.py in the program's interpreter. */
+#pragma once
+
+#define PYTORCH_MODULE "tutti_pytorch"
+
+void pytorch_start(void);
+void pytorch_stop(void);
