@@ -14,6 +14,7 @@ from typing import TypeVar
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 TUTTI = BUILD / "bin" / "tutti"
+TOOLS = Path(os.environ.get("TUTTI_TOOLS", "."))
 NO_NSYS = "no Nsight Systems (--install-peers)"
 
 Word = str | int | Path
@@ -67,8 +68,7 @@ def median(values: Iterable[float]) -> float:
 def find_nsys() -> Path | None:
     if found := shutil.which("nsys"):
         return Path(found)
-    tools = Path(os.environ.get("TUTTI_TOOLS", "."))
-    return next(tools.glob("nsys/nsight-compute-*/host/target-linux-*/nsys"), None)
+    return next(TOOLS.glob("nsys/nsight-compute-*/host/target-linux-*/nsys"), None)
 
 
 class Figures:

@@ -78,6 +78,10 @@ const struct report_kind report_kinds[] = {
      "A row for each Python function, from traced calls if there are any, and else from samples. "
      "Times are wall time within the window, added over all threads, so waiting counts too.",
      .applies = python_profile_applies},
+    {"gil_sum", "The GIL and garbage collection", 0, 0, report_gil_sum,
+     "A row for each Python thread, by the time that it waited for the GIL. Only time within the "
+     "window counts.",
+     series_shows_gil_or_collector},
     {"thread_state_sum", "Threads, by state", KIND_BIT(KIND_THREAD_STATE), 0,
      report_thread_state_sum,
      "A row for each thread, by the time that it ran. Only time within the window counts."},

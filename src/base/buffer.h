@@ -33,6 +33,12 @@ static inline void buffer_add_text(struct buffer *buffer, const char *text)
     buffer_add(buffer, text, strlen(text));
 }
 
+/* The text and its NUL. */
+static inline void buffer_add_with_end(struct buffer *buffer, const char *text)
+{
+    buffer_add(buffer, text, strlen(text) + 1);
+}
+
 static inline struct view buffer_view(const struct buffer *buffer)
 {
     return view_of(buffer->items, buffer->count);

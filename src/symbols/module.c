@@ -33,7 +33,7 @@ struct module *modules_find(struct modules *modules, const char *path,
 {
     struct buffer key = {0};
     struct stat status;
-    buffer_add(&key, path, strlen(path) + 1);
+    buffer_add_with_end(&key, path);
     buffer_add(&key, identity->build_id, identity->build_id_size);
     /* A file that is built anew often gets the inode of the old one. */
     if (!identity->build_id_size)

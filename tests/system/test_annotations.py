@@ -172,6 +172,7 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
         "dlclose",
         "mprotect",
         "prctl",
+        "pthread_condattr_setclock",
         "pthread_create",
         "pthread_sigmask",
         "thrd_create",

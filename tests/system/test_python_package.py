@@ -10,6 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from pythons import PYTHON, VERSIONS
 from support import (
     RANGES,
     ROOT,
@@ -23,7 +24,6 @@ from support import (
     wait_until,
 )
 
-PYTHON = "/usr/bin/python3"
 ENV = {"PYTHONPATH": str(ROOT / "python"), "TUTTI_BINARY": str(TUTTI)}
 PRELUDE = """\
 import json, os, sys, time, tutti
@@ -67,7 +67,6 @@ finally:
     manager.shutdown_kernel()
 print(json.dumps(shown))
 """
-VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
 
 
 def script(source):

@@ -23,8 +23,10 @@ bool python_declare_function(struct process *process, struct ring_reader *ring,
 
     struct buffer key = {0};
     bool is_new;
-    buffer_format(&key, "%s%c%s%c%s%c%u", record->name, '\0', texts[MODULE], '\0', texts[FILE_NAME],
-                  '\0', (uint32_t)body->first_line);
+    buffer_add_with_end(&key, record->name);
+    buffer_add_with_end(&key, texts[MODULE]);
+    buffer_add_with_end(&key, texts[FILE_NAME]);
+    buffer_add(&key, &body->first_line, sizeof body->first_line);
     uint32_t index = interner_add(&process->function_keys, key.items, key.count, &is_new);
     vec_free(&key);
     if (is_new) {

@@ -11,9 +11,10 @@ bool selection_publish(const struct python_rules *rules, struct mailbox *mailbox
                        struct error *error)
 {
     struct buffer text = {0};
-    vec_each (rule, rules)
-        buffer_format(&text, "%s%c%s%c", or_empty(rule->module), '\0', or_empty(rule->function),
-                      '\0');
+    vec_each (rule, rules) {
+        buffer_add_with_end(&text, or_empty(rule->module));
+        buffer_add_with_end(&text, or_empty(rule->function));
+    }
     bool is_written = !text.count ||
                       mailbox_enclose(mailbox, WIRE_PYTHON_RULES_SUFFIX, buffer_view(&text), error);
     vec_free(&text);
