@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import importing
-import python
+import interpreters
 import recording
 import threads
 import viewing
@@ -23,8 +23,8 @@ BENCHMARKS = {
         recording.opencl,
         threads.sampling,
         threads.os_calls,
-        python.python_sampling,
-        python.python_calls,
+        interpreters.python_sampling,
+        interpreters.python_calls,
         importing.nsight_export,
         importing.kineto_import,
         viewing.viewer,

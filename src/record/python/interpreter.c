@@ -1,6 +1,6 @@
 /* The GIL says who can have run: its holder, and after one switch the holder before. After more,
  * or without a GIL, any thread may have. Those that have been still for a while then get only a
- * peek at their innermost frames, and a whole reading in turn. */
+ * peek at their innermost frames, in turns if they are many, and now and then one is read whole. */
 #include "record/python/interpreter.h"
 
 #include "base/clock.h"
@@ -8,9 +8,9 @@
 #include "record/python/thread_ids.h"
 
 #define STAYS_WARM (20 * NS_PER_MS)
-#define LONGEST_DOUBT (100 * NS_PER_MS)
+#define LIST_GOES_STALE (100 * NS_PER_MS)
 
-enum { MOST_THREADS = 1 << 16, ATTEMPTS = 16 };
+enum { MOST_THREADS = 1 << 16, ATTEMPTS = 16, PEEKS_PER_ROUND = 16, ROUNDS_PER_CHECK = 3 };
 
 struct python_thread {
     uint64_t state; /* the address of its PyThreadState */
@@ -19,7 +19,7 @@ struct python_thread {
     struct read_stack stack;
     struct footprint footprint;
     int64_t changed_at;
-    bool is_due, is_in_doubt;
+    bool is_due, needs_peek, is_in_doubt;
 };
 
 struct gil {
@@ -37,10 +37,10 @@ struct interpreter {
     uint64_t address, first_thread;
     struct gil gil;
     struct map threads; /* by state */
-    VEC(struct peek *) peeks;
+    VEC(struct peek *) peeks; /* of this round */
     int64_t last_tick, listed_at;
     bool list_is_in_doubt;
-    uint64_t turn;
+    uint64_t rounds;
 };
 
 struct interpreter *interpreter_create(const struct python_home *home, uint32_t discovery,
@@ -112,6 +112,7 @@ static void list_threads(struct interpreter *interpreter, struct sampling_round 
         map_put(&listed, state, thread);
         python_read_word(&interpreter->reader.memory, state + PYTHON_THREAD_NEXT, &state);
     }
+    remote_keep_footprint(&round->remote);
     map_each (slot, &interpreter->threads) {
         if (state) {
             map_put(&listed, slot->key, slot->value);
@@ -150,7 +151,7 @@ static bool is_same(const struct read_stack *a, const struct read_stack *b)
 static void sample_thread(struct interpreter *interpreter, struct sampling_round *round,
                           struct python_thread *thread)
 {
-    thread->is_in_doubt = false;
+    thread->needs_peek = thread->is_in_doubt = false;
     for (int attempt = 0; attempt < ATTEMPTS && thread->is_due; attempt++)
         thread->is_due = !read_stack(interpreter, round, thread);
     if (thread->is_due) {
@@ -158,6 +159,7 @@ static void sample_thread(struct interpreter *interpreter, struct sampling_round
         interpreter->list_is_in_doubt = true;
         return;
     }
+    remote_keep_footprint(&round->remote);
     struct read_stack old = thread->stack;
     const struct read_stack *stack = &thread->stack;
     thread->stack = interpreter->fresh;
@@ -176,39 +178,50 @@ static void sample_thread(struct interpreter *interpreter, struct sampling_round
     thread->told_tid = tid;
 }
 
-static void peek_at_all(struct interpreter *interpreter, struct sampling_round *round)
+static void peek_in_turn(struct interpreter *interpreter, struct sampling_round *round)
 {
+    uint64_t turn = interpreter->rounds, turns = 1 + interpreter->threads.count / PEEKS_PER_ROUND;
     interpreter->peeks.count = 0;
     map_each (slot, &interpreter->threads) {
         struct python_thread *thread = slot->value;
-        thread->is_in_doubt = true;
-        thread->is_due |= round->tick - thread->changed_at < STAYS_WARM;
-        if (!thread->is_due && thread->stack.peek.size)
-            *vec_push(&interpreter->peeks) = &thread->stack.peek;
+        if (turn++ % turns || !thread->needs_peek || thread->is_due || !thread->stack.peek.size)
+            continue;
+        thread->needs_peek = false;
+        *vec_push(&interpreter->peeks) = &thread->stack.peek;
     }
     remote_peek(&round->remote, interpreter->home.pid, interpreter->peeks.items,
                 interpreter->peeks.count);
 }
 
+static void mark_due(struct interpreter *interpreter, int64_t tick, struct gil gil)
+{
+    uint64_t turn = interpreter->rounds, turns = interpreter->threads.count * ROUNDS_PER_CHECK;
+    bool any_may_have_run =
+        interpreter->home.layout.is_free_threaded || gil.switches - interpreter->gil.switches > 1;
+    map_each (slot, &interpreter->threads) {
+        struct python_thread *thread = slot->value;
+        thread->needs_peek |= any_may_have_run;
+        thread->is_in_doubt |= any_may_have_run;
+        thread->is_due |= thread->state == gil.holder || thread->state == interpreter->gil.holder;
+        thread->is_due |= any_may_have_run && tick - thread->changed_at < STAYS_WARM;
+        thread->is_due |= (turn += ROUNDS_PER_CHECK) % turns == 0 && thread->is_in_doubt;
+    }
+    interpreter->list_is_in_doubt |= any_may_have_run || gil.switches != interpreter->gil.switches;
+    interpreter->gil = gil;
+}
+
 static void sample_threads(struct interpreter *interpreter, struct sampling_round *round,
                            struct gil gil)
 {
-    uint64_t turns = (uint64_t)MAX(LONGEST_DOUBT / (round->tick - interpreter->last_tick), 1);
-    uint64_t turn = interpreter->turn++;
-    bool any_may_have_run =
-        interpreter->home.layout.is_free_threaded || gil.switches - interpreter->gil.switches > 1;
-    if (any_may_have_run)
-        peek_at_all(interpreter, round);
-    interpreter->list_is_in_doubt |= any_may_have_run || gil.switches != interpreter->gil.switches;
+    interpreter->rounds++;
+    mark_due(interpreter, round->tick, gil);
+    peek_in_turn(interpreter, round);
     map_each (slot, &interpreter->threads) {
         struct python_thread *thread = slot->value;
-        thread->is_due |= thread->state == gil.holder || thread->state == interpreter->gil.holder;
-        thread->is_due |= turn++ % turns == 0 && thread->is_in_doubt;
-        thread->is_due |= any_may_have_run && !thread->stack.peek.size;
+        thread->is_due |= thread->is_in_doubt && !thread->stack.peek.size;
         if (thread->is_due)
             sample_thread(interpreter, round, thread);
     }
-    interpreter->gil = gil;
 }
 
 void interpreter_sample(struct interpreter *interpreter, struct sampling_round *round)
@@ -226,6 +239,7 @@ void interpreter_sample(struct interpreter *interpreter, struct sampling_round *
                                  python_gil_holder_address(&home->layout, home->runtime, address),
                                  &gil, sizeof gil)))
         return;
+    remote_keep_footprint(&round->remote);
 
     bool is_stale = first != interpreter->first_thread || address != interpreter->address;
     interpreter->address = address;
@@ -233,7 +247,7 @@ void interpreter_sample(struct interpreter *interpreter, struct sampling_round *
     if (!interpreter->last_tick)
         interpreter->last_tick = round->tick - round->period;
     if (is_stale ||
-        (interpreter->list_is_in_doubt && round->tick - interpreter->listed_at >= LONGEST_DOUBT))
+        (interpreter->list_is_in_doubt && round->tick - interpreter->listed_at >= LIST_GOES_STALE))
         list_threads(interpreter, round);
     sample_threads(interpreter, round, gil);
     int64_t periods = (round->tick - interpreter->last_tick) / round->period;

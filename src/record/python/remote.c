@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 
-enum { MOST_AT_ONCE = 256 };
+enum { MOST_AT_ONCE = 256, PAGE_SIZE = 4096, BLOCKS_PER_PAGE = PAGE_SIZE / REMOTE_BLOCK_SIZE };
 
 static struct iovec place_of(uint64_t address, size_t size)
 {
@@ -24,22 +24,47 @@ static size_t slot_of(uint64_t block)
     return hash_mix(0, block) % REMOTE_SLOT_COUNT;
 }
 
+/* The kernel's cost is by the piece, so the blocks of a page make one. Gives their number. */
+static size_t join_by_page(const struct footprint *footprint, struct iovec *pieces)
+{
+    size_t count = 0;
+    vec_each (block, footprint) {
+        struct iovec *piece = pieces;
+        while (piece < pieces + count && ((uintptr_t)piece->iov_base ^ *block) >= PAGE_SIZE)
+            piece++;
+        if (piece == pieces + count)
+            pieces[count++] = place_of(*block, 0);
+        uint64_t start = (uintptr_t)piece->iov_base;
+        uint64_t end = MAX(start + piece->iov_len, *block + REMOTE_BLOCK_SIZE);
+        *piece = place_of(MIN(start, *block), end - MIN(start, *block));
+    }
+    return count;
+}
+
 void remote_begin(struct remote *remote, pid_t pid, struct footprint *footprint)
 {
-    struct iovec ours[MOST_AT_ONCE], theirs[MOST_AT_ONCE];
-    size_t count = footprint->count;
-    for (size_t i = 0; i < count; i++) {
-        ours[i] = (struct iovec){remote->blocks[slot_of(footprint->items[i])], REMOTE_BLOCK_SIZE};
-        theirs[i] = place_of(footprint->items[i], REMOTE_BLOCK_SIZE);
-    }
-    ssize_t size = count ? process_vm_readv(pid, ours, count, theirs, count, 0) : 0;
+    struct iovec ours[MOST_AT_ONCE * BLOCKS_PER_PAGE], theirs[MOST_AT_ONCE];
+    uint64_t blocks[COUNT_OF(ours)];
+    size_t piece_count = join_by_page(footprint, theirs), count = 0;
+    for (const struct iovec *piece = theirs; piece < theirs + piece_count; piece++)
+        for (size_t offset = 0; offset < piece->iov_len; offset += REMOTE_BLOCK_SIZE, count++) {
+            blocks[count] = (uintptr_t)piece->iov_base + offset;
+            ours[count] = (struct iovec){remote->blocks[slot_of(blocks[count])], REMOTE_BLOCK_SIZE};
+        }
+    ssize_t size = count ? process_vm_readv(pid, ours, count, theirs, piece_count, 0) : 0;
     remote->reading++;
-    for (ssize_t i = 0; i < size / REMOTE_BLOCK_SIZE; i++)
-        remote->slots[slot_of(footprint->items[i])] =
-            (struct remote_slot){footprint->items[i], remote->reading};
+    for (size_t i = 0; i < count && (ssize_t)i < size / REMOTE_BLOCK_SIZE; i++)
+        remote->slots[slot_of(blocks[i])] = (struct remote_slot){blocks[i], remote->reading};
     remote->pid = pid;
     remote->footprint = footprint;
-    footprint->count = 0;
+    remote->used.count = 0;
+}
+
+void remote_keep_footprint(struct remote *remote)
+{
+    remote->footprint->count = 0;
+    vec_each (block, &remote->used)
+        *vec_push(remote->footprint) = *block;
 }
 
 static const char *block_at(struct remote *remote, uint64_t block)
@@ -51,8 +76,8 @@ static const char *block_at(struct remote *remote, uint64_t block)
             return NULL;
         *slot = (struct remote_slot){block, remote->reading};
     }
-    if (!slot->is_used && remote->footprint->count < MOST_AT_ONCE)
-        *vec_push(remote->footprint) = block;
+    if (!slot->is_used && remote->used.count < MOST_AT_ONCE)
+        *vec_push(&remote->used) = block;
     slot->is_used = true;
     return remote->blocks[index];
 }

@@ -17,7 +17,7 @@ struct footprint {
 
 struct remote {
     pid_t pid;
-    struct footprint *footprint;
+    struct footprint *footprint, used;
     uint64_t reading; /* counts them; slots of an earlier one are empty */
     struct remote_slot {
         uint64_t address, reading;
@@ -26,8 +26,10 @@ struct remote {
     char blocks[REMOTE_SLOT_COUNT][REMOTE_BLOCK_SIZE];
 };
 
-/* Fetches the footprint's blocks, and then keeps it up to date until the next reading begins. */
+/* Fetches the footprint's blocks. */
 void remote_begin(struct remote *remote, pid_t pid, struct footprint *footprint);
+/* Makes the footprint that of the present reading. */
+void remote_keep_footprint(struct remote *remote);
 /* In the form that a python_memory takes. */
 bool remote_read(void *remote, uint64_t address, void *out, size_t size);
 

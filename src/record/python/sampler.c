@@ -164,5 +164,6 @@ void python_sampler_stop(struct python_sampler *sampler)
     vec_free(&sampler->forgotten);
     vec_free(&sampler->news);
     vec_free(&sampler->round.news);
+    vec_free(&sampler->round.remote.used);
     free(sampler);
 }

@@ -11,7 +11,7 @@ WORKLOADS = Path(__file__).resolve().parent / "workloads"
 PROFILE = (TUTTI, "profile", "-f", "-o", "ours", "-s", "none", "-t", "none")
 
 
-def interpreters(figures: Figures, *versions: str) -> Iterator[tuple[str, Path]]:
+def installed(figures: Figures, *versions: str) -> Iterator[tuple[str, Path]]:
     for version in versions:
         python = TOOLS / f"python{version}" / "bin" / "python"
         if python.exists():
@@ -35,22 +35,22 @@ def share_of_a_core(done: Run) -> float:
 
 def python_sampling(figures: Figures) -> None:
     """calls.py at 500 Hz, with no other source."""
-    for version, python in interpreters(figures, "3.8", "3.12", "3.14t"):
+    for version, python in installed(figures, "3.8", "3.12", "3.14t"):
         for idle in (0, 150):
             command = (python, "-B", WORKLOADS / "crowded.py", idle, 0, 30)
             cases = partial(run, *command), partial(run, *PROFILE, *command)
             slowdown(figures, f"{version}, {idle} idle threads: slowdown", 2, *cases)
         for idle, restless in ((0, 0), (150, 0), (150, 2)):
-            command = (python, "-B", WORKLOADS / "crowded.py", idle, restless, 30, 15)
+            command = (python, "-B", WORKLOADS / "crowded.py", idle, restless, 30, 40)
             share = median(share_of_a_core(run(*PROFILE, *command)) for _ in range(3))
             what = f"{version}, {idle} idle, {restless} restless: recorder"
             figures.at_most(what, share, 10, "% core")
 
     spy = TOOLS / "py-spy" / "bin" / "py-spy"
-    for version, python in interpreters(figures, "3.12"):
+    for version, python in installed(figures, "3.12"):
         for idle in (0, 150) if spy.exists() else ():
             options = ("record", "-r", 500, "--idle", "--nonblocking", "-f", "raw", "-o", "spied")
-            command = (python, "-B", WORKLOADS / "crowded.py", idle, 0, 30, 15)
+            command = (python, "-B", WORKLOADS / "crowded.py", idle, 0, 30, 40)
             spied = run("sh", "-c", '"$@" || true', "sh", spy, *options, "--", *command)
             figures.show(f"{version}, {idle} idle: py-spy", share_of_a_core(spied), "% core")
     if not spy.exists():
@@ -60,7 +60,7 @@ def python_sampling(figures: Figures) -> None:
 def python_calls(figures: Figures) -> None:
     """calls.py with its functions traced, against cProfile."""
     tracing = (*PROFILE, "--python-sampling", "false", "--python-functions-trace")
-    for version, python in interpreters(figures, "3.8", "3.11", "3.12", "3.14"):
+    for version, python in installed(figures, "3.8", "3.11", "3.12", "3.14"):
         workload, monitors = (WORKLOADS / "calls.py", 30), version not in ("3.8", "3.11")
         runs = interleaved(
             11,
