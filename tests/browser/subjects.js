@@ -26,6 +26,12 @@ export function recordedWith(options, program, ...words) {
   );
 }
 
+export const recordedPython = (name, ...options) =>
+  once(`${name}.tutti`, (file) => {
+    const script = path.join(ROOT, "tests", "programs", "python", `${name}.py`);
+    tutti("profile", ...options, "-o", file, "/usr/bin/python3", script);
+  });
+
 export const recorded = (...command) =>
   recordedWith(["-s", "none", "-t", "nvtx,opencl"], ...command);
 

@@ -1,13 +1,13 @@
 """`--pytorch`, on conda-forge's CPU build."""
 
 import json
-import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import APIS_ONLY, RANGES, ROOT, TOOLS, conda_tool, installed, profile, run
+from pythons import VERSIONS, interpreter
+from support import APIS_ONLY, RANGES, ROOT, conda_tool, installed, profile, run
 
 pytestmark = pytest.mark.full
 
@@ -213,6 +213,6 @@ def test_a_running_program_is_hooked_and_released_repeatedly():
 
 def test_installing_imports_nothing_and_survives_an_unknown_torch():
     Path("torch.py").write_text("__version__ = '9.0'\nloader_during_import = __loader__\n")
-    for python in sys.executable, *TOOLS.glob("python3.*/bin/python"):
+    for python in map(interpreter, ["system", *VERSIONS]):
         notes = run(python, "-I", "-S", "-B", "-c", BARE_INSTALL, HOOKS).stdout.splitlines()
         assert len(notes) == 6 and all(note.startswith("PyTorch 9.0 gets no ") for note in notes)
