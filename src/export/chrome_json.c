@@ -191,6 +191,20 @@ static bool write_event(struct timeline_visitor *visitor, const struct timeline_
     return output_step(exporter->output);
 }
 
+static void add_place(struct exporter *exporter, const struct frame *frame)
+{
+    const char *file = store_string(exporter->store, frame->file);
+    const char *language = store_string(exporter->store, frame->language);
+    if (!file)
+        return;
+    buffer_add_text(exporter->out, ",\"file\":");
+    text_add_json(exporter->out, file);
+    buffer_add_text(exporter->out, ",\"language\":");
+    text_add_json(exporter->out, language ? language : "");
+    buffer_format(exporter->out, ",\"line\":%u,\"address\":%" PRId64, frame->line,
+                  (int64_t)frame->address);
+}
+
 static void write_stack_frames(struct exporter *exporter)
 {
     struct buffer *out = exporter->out;
@@ -205,6 +219,7 @@ static void write_stack_frames(struct exporter *exporter)
         text_add_json(out, function ? function : "");
         buffer_add_text(out, ",\"category\":");
         text_add_json(out, module ? module : "");
+        add_place(exporter, &frame);
         if (frame.parent)
             buffer_format(out, ",\"parent\":\"%u\"", frame.parent);
         buffer_add_char(out, '}');

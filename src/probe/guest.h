@@ -25,6 +25,8 @@
 __asm__(".symver dladdr, dladdr@" OLDEST_GLIBC);
 __asm__(".symver dlopen, dlopen@" OLDEST_GLIBC);
 __asm__(".symver dlvsym, dlvsym@" OLDEST_GLIBC);
+__asm__(".symver pthread_attr_getstack, pthread_attr_getstack@" OLDEST_GLIBC);
+__asm__(".symver pthread_getattr_np, pthread_getattr_np@" OLDEST_GLIBC);
 __asm__(".symver pthread_attr_getstacksize, pthread_attr_getstacksize@" OLDEST_GLIBC);
 #if defined(__x86_64__)
 __asm__(".symver dladdr1, dladdr1@GLIBC_2.3.3");

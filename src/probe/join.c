@@ -48,6 +48,7 @@ void tutti_leave_v1(void)
         return;
     KEEP_ERRNO;
     python_leave();
+    session_send(WIRE_GOODBYE, 0, "");
     detach();
     has_joined = false;
 }

@@ -44,6 +44,8 @@ static void record(struct intake *intake)
     int pidfd = (int)syscall(SYS_pidfd_open, options->pid, 0);
     intake_begin(intake);
     intake_wake_on(intake, pidfd);
+    if (options->duration)
+        intake->end = options->duration;
     for (bool is_over = false;; intake_drain(intake)) {
         int64_t left = options->duration - timebase_now(&recording->timebase);
         if (options->duration)
@@ -51,7 +53,7 @@ static void record(struct intake *intake)
         intake_wait(intake);
         is_over |= signals_pass_on(&intake->signals, 0) || has_ended(options->pid, pidfd) ||
                    store_failure(recording->model->store) ||
-                   (options->duration && timebase_now(&recording->timebase) >= options->duration);
+                   timebase_now(&recording->timebase) >= intake->end;
         if (intake_greet(intake) && is_over)
             break;
     }
@@ -102,7 +104,7 @@ static bool watch_from_outside(struct intake *intake, struct model *model, struc
     struct error cause;
     bool lacks_perf = !open_perf(recording, &cause);
     recording_begin(recording, model, &intake->mailbox);
-    bool is_python = python_watch(image_of_process(recording));
+    bool is_python = !options->offers_probe && python_watch(image_of_process(recording));
     if (recording->perf)
         return true;
     if (lacks_perf)

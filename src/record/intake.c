@@ -21,6 +21,7 @@ static void finish_process(struct intake *intake, int64_t pid)
 {
     struct process *process = map_remove(&intake->processes, (uint64_t)pid);
     int64_t now = timebase_now(&intake->recording.timebase);
+    python_watch_advance(&intake->recording, intake->end); /* its last stacks need the samples */
     if (process)
         process_finish(process,
                        process->image->is_watched ? perf_foresee_exit(process->image, now) : now,
@@ -71,7 +72,10 @@ static void read_letter(struct intake *intake, const struct letter *letter)
         welcome(intake, letter);
     else if (message->type == WIRE_UNHOOKABLE)
         note_unhookable(model, message->text, message->detail);
-    else if (message->type != WIRE_DOORBELL)
+    else if (message->type == WIRE_GOODBYE && letter->pid == intake->recording.options->pid)
+        intake->end =
+            MIN(intake->end, timebase_convert(&intake->recording.timebase, message->ticks));
+    else if (message->type != WIRE_DOORBELL && message->type != WIRE_GOODBYE)
         model_diagnose(model, DIAGNOSTIC(LOSS, "record", "process_untraced", .count = 1),
                        "%s (pid %d) could not share memory with the recorder: %s", message->text,
                        (int)letter->pid,
@@ -144,7 +148,6 @@ static void await_events(struct intake *intake, int nap_ms)
 {
     struct epoll_event events[64];
     int count = epoll_wait(intake->epoll, events, COUNT_OF(events), nap_ms);
-    python_watch_advance(&intake->recording, INT64_MAX); /* before the stacks that need them */
     for (int i = 0; i < count; i++)
         if (events[i].data.u64)
             finish_process(intake, (int64_t)events[i].data.u64);
@@ -168,6 +171,7 @@ void intake_begin(struct intake *intake)
 {
     intake->epoll = epoll_create1(EPOLL_CLOEXEC);
     intake->nap_ms = 1;
+    intake->end = INT64_MAX;
     intake_wake_on(intake, intake->mailbox.fd);
     intake_wake_on(intake, intake->signals.fd);
 }
@@ -187,9 +191,10 @@ bool intake_greet(struct intake *intake)
 {
     intake->horizon = timebase_now(&intake->recording.timebase);
     intake->has_read_all = read_letters(intake);
+    intake->horizon = MIN(intake->horizon, intake->end);
     if (intake->has_read_all)
         intake->recording.python.greeted_until = intake->horizon;
-    python_watch_advance(&intake->recording, INT64_MAX);
+    python_watch_advance(&intake->recording, intake->horizon);
     poll_for_exits(intake);
     return intake->has_read_all;
 }
@@ -210,8 +215,9 @@ int64_t intake_end(struct intake *intake)
 {
     await_events(intake, 0);
     map_each (slot, &intake->processes)
-        process_finish(slot->value, timebase_now(&intake->recording.timebase), true);
+        process_finish(slot->value, MIN(timebase_now(&intake->recording.timebase), intake->end),
+                       true);
     map_free(&intake->processes, NULL);
     close(intake->epoll);
-    return timebase_now(&intake->recording.timebase);
+    return MIN(timebase_now(&intake->recording.timebase), intake->end);
 }

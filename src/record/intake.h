@@ -15,6 +15,7 @@ struct intake {
 
     int epoll, nap_ms;
     int64_t horizon, next_checkpoint;
+    int64_t end; /* nothing later is taken in, however late the recorder learns of it */
     unsigned checkpoints;
     bool has_read_all, failure_reported;
 };

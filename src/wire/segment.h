@@ -79,6 +79,7 @@ enum wire_message_type {
     WIRE_DOORBELL, /* a ring is filling up */
     WIRE_UNHOOKABLE, /* the text is the path of a program about to run; detail: a hook_barrier */
     WIRE_UNATTACHED, /* the text is the name of a program with no segment; detail: an errno */
+    WIRE_GOODBYE, /* a probe that joined late has left */
     WIRE_PYTHON_MODULE, /* the text names a file that may hold Python; detail: the probe is in it */
 };
 

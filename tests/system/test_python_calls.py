@@ -162,7 +162,26 @@ print(down(100000 if sys.version_info >= (3, 11) else 5000))
     counts = report.counts("python")
     assert all(counts[f"made.f{number}"] == 1 for number in range(20000))
     assert counts["__main__.each"] == 1 and "unfinished" not in report.diagnostics()
-    assert counts["__main__.down"] == int(report.stdout) + 1 or "1,000 calls deep" in report.stderr
+    assert counts["__main__.down"] == int(report.stdout) + 1 or "half of its stack" in report.stderr
+
+
+@on_every_version
+def test_small_stacks_suffice_and_code_objects_are_freed(version):
+    source = """
+import gc, sys, threading, weakref
+def down(depth): return depth and 1 + down(depth - 1)
+threading.stack_size(128 << 10 if sys.version_info >= (3, 11) else 0)
+threading.Thread(target=down, args=[900]).start()
+def make(number):
+    names = {"__name__": "made" if number % 2 else "other"}
+    exec(f"def f{number}(): pass\\nf{number}()", names)
+    return weakref.ref(names.pop(f"f{number}").__code__)
+codes = [make(number) for number in range(200)]
+gc.collect()
+print(sum(code() is not None for code in codes))
+"""
+    report = traced("module:made", interpreter(version), "-c", source)
+    assert report.stdout == run(interpreter(version), "-c", source).stdout
 
 
 ALL_ON = ["--python-functions-trace", "module:__main__,calling", "--python-functions-threshold", 0]
@@ -271,3 +290,21 @@ def test_the_gil_has_one_holder_and_passes_along_links(version):
 def test_a_gil_that_one_thread_has_to_itself_is_left_out():
     report = profile("-s", "none", PYTHON, "-c", "import time; time.sleep(0.01)")
     assert report.value("SELECT count(*) FROM tracks WHERE kind = 'gil'") == 0
+
+
+@on_every_version
+def test_collections_at_the_recursion_limit_are_harmless_and_recorded(version):
+    source = """
+import gc
+def count(): return sum(generation["collections"] for generation in gc.get_stats())
+def down(keep): down([keep, [], {1: []}])
+before = count()
+for size in range(1500):
+    padding = [[] for _ in range(size * 37 % 700)]
+    try: down(None)
+    except RecursionError: pass
+print(count() - before)
+"""
+    report = profile("-s", "none", "-t", "python-gil", interpreter(version), "-c", source)
+    assert "Exception ignored" not in report.stderr
+    assert report.counts("other")["Garbage collection"] >= int(report.stdout)

@@ -233,6 +233,17 @@ def test_native_samples():
     assert Report().share(lambda stack: "deflate" in stack) > 0.3
 
 
+def test_a_recording_ends_with_its_block():
+    python("""
+        with tutti.profile("r"):
+            spin(0.2)
+    """)
+    functions = Report().column("SELECT function FROM stacks WHERE module = 'python'")
+    assert "spin" in functions and not {"_stop_recorder", "shake_hands"} & set(functions)
+    latest = Report().value("SELECT max(ts) FROM samples")
+    assert latest <= Report().meta("duration")
+
+
 def test_without_perf_the_rest_is_recorded():
     _, said = python(
         """

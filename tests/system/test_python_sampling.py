@@ -273,3 +273,9 @@ def test_a_call_that_never_returns_has_its_python_frames():
     frames = Report().frames()
     stack = Report().value("SELECT stack_id FROM spans WHERE unfinished AND kind = 'os'")
     assert in_order(["<module>", "hang"], frames[stack])
+
+
+def test_an_exported_trace_gives_the_same_functions(sampler):
+    report = profile(PYTHON, "-Sc", SPIN, before=sampler)
+    tutti("export", "-o", "r.json", report.path)
+    assert Report("r.json").stats("python_sum") == report.stats("python_sum") != []

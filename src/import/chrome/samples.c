@@ -2,6 +2,7 @@
  * stack inline, and V8's profiles. */
 
 #include "import/chrome/state.h"
+#include "model/flame_chart.h"
 
 /* V8 gives each sample's time as a difference from the one before. */
 struct profile {
@@ -40,6 +41,9 @@ void chrome_take_stack_frame(struct chrome *chrome, const char *id, const struct
     frame->line = (uint32_t)json_integer(json_member(given, "line"), 0);
     keep_text(chrome, &frame->function, json_member(given, "name"));
     keep_text(chrome, &frame->module, json_member(given, "category"));
+    keep_text(chrome, &frame->file, json_member(given, "file"));
+    keep_text(chrome, &frame->language, json_member(given, "language"));
+    frame->address = (uint64_t)json_integer(json_member(given, "address"), 0);
 }
 
 static void take_v8_node(struct chrome *chrome, uint64_t profile, const struct json_value *node)
@@ -64,10 +68,10 @@ static void take_v8_node(struct chrome *chrome, uint64_t profile, const struct j
 }
 
 /* As a row: `peer` is its frame's number + 1, unless `stack` is known already. */
-static void add_sample(struct chrome *chrome, struct chrome_line *line, struct row sample)
+static void add_sample(struct chrome *chrome, uint32_t track, struct row sample)
 {
     sample.id = chrome->samples.count;
-    struct arg thread = {1, ARG_INT, chrome_thread_track(chrome, line)};
+    struct arg thread = {1, ARG_INT, track};
     sample.arg_count = 1;
     sorter_add(&chrome->samples, &sample, &thread);
 }
@@ -95,7 +99,7 @@ static void take_v8_chunk(struct chrome *chrome, const struct chrome_event *even
             json_scaled(&deltas[index], 3, &delta);
         profile->ts = wrapping_add(profile->ts, delta);
         if (import_check_times(chrome->importer, &(struct event){.ts = profile->ts}))
-            add_sample(chrome, profile->line,
+            add_sample(chrome, chrome_thread_track(chrome, profile->line),
                        (struct row){profile->ts, .peer = frame_named(chrome, key, id), .number = 1,
                                     .label = label});
     }
@@ -126,8 +130,12 @@ void chrome_take_sample(struct chrome *chrome, const struct chrome_event *event)
                                json_text(event->name, &chrome->name)};
         sample.flags = json_member(event->args, "untimed") ? ROW_UNTIMED : 0;
     }
+    bool is_python = strcmp(label.source, "python") == 0;
     sample.label = model_label(chrome->model, label);
-    add_sample(chrome, event->line, sample);
+    uint32_t track = chrome_thread_track(chrome, event->line);
+    if (is_python && !event->line->python_samples)
+        event->line->python_samples = flame_chart_add_rows(chrome->model, track, "Python");
+    add_sample(chrome, is_python ? event->line->python_samples : track, sample);
 }
 
 /* Adds the frames above it first. A loop among parents is cut where it is found. */
@@ -144,8 +152,12 @@ static uint32_t stack_of_frame(struct chrome *chrome, uint32_t number)
         number && frames[number - 1].stack != on_the_way ? frames[number - 1].stack : 0;
     while (path.count) {
         struct chrome_frame *frame = &frames[path.items[--path.count] - 1];
-        struct location location = {frame->function ? frame->function : "[unknown]", frame->module,
-                                    frame->file, .line = frame->line};
+        struct location location = {frame->function ? frame->function : "[unknown]",
+                                    frame->module,
+                                    frame->file,
+                                    frame->language,
+                                    frame->address,
+                                    frame->line};
         stack = frame->stack = model_stack(chrome->model, stack, &location);
     }
     vec_free(&path);
@@ -172,6 +184,7 @@ void chrome_samples_free(struct chrome *chrome)
         free(frame->function);
         free(frame->module);
         free(frame->file);
+        free(frame->language);
     }
     vec_free(&chrome->frames);
     interner_free(&chrome->frame_keys);

@@ -25,6 +25,7 @@ struct chrome_line {
     struct chrome_line *first; /* of its thread's lines in our export; mostly itself */
 
     VEC(uint32_t) span_tracks; /* where a flow may find its slice */
+    uint32_t python_samples; /* their track; 0 until it has some */
 };
 
 struct chrome_event {
@@ -133,7 +134,8 @@ struct chrome_frame {
     uint32_t parent; /* its key's number + 1, or 0 */
     uint32_t stack;
     uint32_t line;
-    char *function, *module, *file;
+    uint64_t address;
+    char *function, *module, *file, *language;
 };
 
 void chrome_take_sample(struct chrome *chrome, const struct chrome_event *event);

@@ -62,6 +62,19 @@ object *python_module_attribute(const char *module, const char *name)
     return attribute;
 }
 
+object *python_unchecked_function(struct python_method *method)
+{
+    enum { CALL_OFFSET_IN_TYPE = 40 }; /* after the head of any object */
+    char *function = (char *)py.PyCFunction_NewEx(method, NULL, NULL);
+    if (function) {
+        const char *type = (char *)python_word_at(function, py.layout.object_size - sizeof type);
+        uint64_t offset = python_word_at(type, py.layout.object_size + CALL_OFFSET_IN_TYPE);
+        if (offset)
+            memcpy(function + offset, &method->function, sizeof method->function);
+    }
+    return (object *)function;
+}
+
 void python_register(const char *module, const char *function, const char *keyword,
                      struct python_method *method)
 {

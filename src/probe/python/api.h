@@ -87,6 +87,15 @@ static inline object *python_none(void)
 /* These take NULL for an object that could not be had, and then give NULL. */
 object *python_attribute(object *owner, const char *name);
 object *python_module_attribute(const char *module, const char *name);
+/* A function that Python calls with an array, and without its check for deep recursion. That check
+ * would refuse the call near the limit, and in 3.8 make the program's own next overflow fatal. */
+object *python_unchecked_function(struct python_method *method);
+/* As such a function is given it, the count has a flag. */
+static inline size_t python_argument_count(size_t count)
+{
+    return count & SIZE_MAX >> 1;
+}
+
 /* Calls a function of a module with the method, and by that keyword unless it is NULL. */
 void python_register(const char *module, const char *function, const char *keyword,
                      struct python_method *method);

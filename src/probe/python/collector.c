@@ -10,9 +10,10 @@ static struct probe_arg count_in(object *details, const char *name, enum wire_ke
     return (struct probe_arg){key, WIRE_INT, count ? (uint64_t)py.PyLong_AsLong(count) : 0};
 }
 
-static object *on_collection(object *self, object *const *arguments, ssize_t count)
+static object *on_collection(object *self, object *const *arguments, size_t count)
 {
     (void)self;
+    count = python_argument_count(count);
     if (count == 2 && strcmp(python_text(arguments[0]), "start") == 0) {
         struct probe_arg generation = count_in(arguments[1], "generation", WIRE_KEY_generation);
         event_begin(CHANNEL_PYTHON, text_of("Garbage collection"), &generation, 1);
@@ -35,7 +36,7 @@ void collector_start(void)
 {
     static struct python_method method =
         PYTHON_METHOD("tutti_collection", on_collection, WITH_ARRAY);
-    callback = py.PyCFunction_NewEx(&method, NULL, NULL);
+    callback = python_unchecked_function(&method);
     change_callbacks("append");
 }
 

@@ -4,7 +4,7 @@
 enum {
     EVALUATOR_IN_3_8 = 568, /* in the interpreter */
     RESUMABLE = 0x20 | 0x80 | 0x200, /* a generator, a coroutine, or both */
-    DEEPEST_NESTING = 1000, /* Python's own limit, unless the program raises it */
+    MOST_STACK_USED = 4 << 20,
 };
 
 /* 3.8 passes no thread, and so only two of these. */
@@ -65,7 +65,7 @@ static NOINLINE object *evaluate_untraced(uintptr_t thread, uintptr_t frame, uin
     static bool is_noted;
     if (!is_noted)
         python_note(
-            "on Python 3.11, no function is traced while a thread is over 1,000 calls deep");
+            "on Python 3.11, no function is traced while a thread has used half of its stack");
     is_noted = true;
     replace(evaluate_in_11, next);
     object *result = next(thread, frame, throws);
@@ -74,19 +74,41 @@ static NOINLINE object *evaluate_untraced(uintptr_t thread, uintptr_t frame, uin
     return result;
 }
 
+/* The far half of the thread's stack. */
+static GUEST_THREAD_LOCAL struct {
+    uintptr_t start, size;
+    bool is_known;
+} reserve;
+
+static NOINLINE void find_reserve(void)
+{
+    KEEP_ERRNO;
+    pthread_attr_t attributes;
+    void *start;
+    size_t size;
+    reserve.is_known = true;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    if (pthread_attr_getstack(&attributes, &start, &size) == 0) {
+        reserve.start = (uintptr_t)start;
+        reserve.size = size - MIN(size / 2, MOST_STACK_USED);
+    }
+    pthread_attr_destroy(&attributes);
+}
+
 static object *evaluate_in_11(uintptr_t thread, uintptr_t address, uintptr_t throws)
 {
-    static GUEST_THREAD_LOCAL unsigned depth;
     const char *frame = (const char *)address;
     const char *code = (const char *)python_word_at(frame, py.layout.frame_code);
     /* That only makes the generator, and runs none of its code. */
     if (UNLIKELY(python_int_at(code, py.layout.code_flags) & RESUMABLE) &&
         frame[py.layout.frame_status] == PYTHON_OWNED_BY_THREAD)
         return next(thread, address, throws);
-    object *result = ++depth > DEEPEST_NESTING ? evaluate_untraced(thread, address, throws)
-                                               : evaluate(frame, thread, address, throws);
-    depth--;
-    return result;
+    if (UNLIKELY(!reserve.is_known))
+        find_reserve();
+    return UNLIKELY((uintptr_t)__builtin_frame_address(0) - reserve.start < reserve.size)
+               ? evaluate_untraced(thread, address, throws)
+               : evaluate(frame, thread, address, throws);
 }
 
 static evaluator *ours(void)

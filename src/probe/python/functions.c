@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/un.h>
 
+#include "probe/python/code_ends.h"
 #include "probe/python/pytorch.h"
 #include "probe/python/qualified_names.h"
 #include "wire/python_rules.h"
@@ -11,6 +12,7 @@
 uint32_t functions_generation;
 
 static struct view rules;
+static struct python_functions *_Atomic newest_table;
 
 static bool map_rules(void)
 {
@@ -26,10 +28,24 @@ static bool map_rules(void)
     return rules.size;
 }
 
+/* Its place stays taken, since searches for others may lead past it. */
+static void forget(object *code)
+{
+    for (struct python_functions *table = newest_table; table; table = table->older) {
+        uintptr_t *place = &table->codes[functions_find(table, code)];
+        if ((*place ^ (uintptr_t)code) <= FUNCTION_UNSELECTED)
+            *place = FUNCTION_GONE;
+    }
+}
+
 bool functions_start(bool is_late)
 {
+    static uint32_t listens_in = UINT32_MAX;
     if (!map_rules())
         return false;
+    if (listens_in != functions_generation)
+        code_ends_listen(forget);
+    listens_in = functions_generation;
     qualified_names_start(is_late);
     return true;
 }
@@ -77,34 +93,25 @@ static bool declare(struct writer *writer, uint32_t place, const struct python_n
                                                             .arg_count = COUNT_OF(texts)});
 }
 
-/* Empties one that is crowded, outside any write: releasing an object can run any code. */
-static struct python_functions *roomy_table(void)
+static struct python_functions *roomy_table(struct writer *writer)
 {
-    struct writer *writer = writer_enter();
-    if (!writer)
-        return NULL;
-    if (!writer->python_functions)
-        writer->python_functions = guest_alloc(sizeof *writer->python_functions);
     struct python_functions *table = writer->python_functions;
-    writer_leave(writer);
-    bool is_current = table && table->generation == functions_generation;
-    if (!table || (is_current && table->count < WIRE_PYTHON_FUNCTION_LIMIT / 2))
-        return table;
-    for (uintptr_t *at = table->codes; table->count; at++) {
-        object *code = (object *)(*at & ~(uintptr_t)FUNCTION_UNSELECTED);
-        table->count -= code != NULL;
-        *at = 0;
-        if (is_current)
-            py.Py_DecRef(code);
+    if (!table && (table = writer->python_functions = guest_alloc(sizeof *table)))
+        for (table->older = newest_table;
+             !atomic_compare_exchange_weak(&newest_table, &table->older, table);)
+            ;
+    if (table && (table->generation != functions_generation ||
+                  table->count >= WIRE_PYTHON_FUNCTION_LIMIT / 2)) {
+        memset(table->codes, 0, sizeof table->codes);
+        table->count = 0;
+        table->generation = functions_generation;
     }
-    table->generation = functions_generation;
     return table;
 }
 
 static bool add(object *code, object *globals)
 {
     char function[PYTHON_TEXT_LIMIT] = "", file[PYTHON_TEXT_LIMIT] = "", alias[PYTHON_TEXT_LIMIT];
-    struct python_functions *table = roomy_table();
     struct python_code head = python_code_from(&py.layout, (uintptr_t)code, (const char *)code);
     python_read_text(&py.memory, (uintptr_t)qualified_name_of(code), function);
     python_read_text(&py.memory, head.file, file);
@@ -117,14 +124,15 @@ static bool add(object *code, object *globals)
     }
 
     bool is_wanted = is_selected(&names);
-    struct writer *writer = table ? writer_enter() : NULL;
+    code_ends_watch(code);
+    struct writer *writer = writer_enter();
     if (!writer)
         return false;
-    uint32_t place = functions_find(table, code);
-    bool is_added = writer->python_functions == table && !table->codes[place] &&
+    struct python_functions *table = roomy_table(writer);
+    uint32_t place = table ? functions_find(table, code) : 0;
+    bool is_added = table && !table->codes[place] &&
                     (!is_wanted || declare(writer, place, &names, file, head.first_line));
     if (is_added) {
-        py.Py_IncRef(code);
         table->codes[place] = (uintptr_t)code | (is_wanted ? 0 : FUNCTION_UNSELECTED);
         table->count++;
     }

@@ -1,13 +1,13 @@
 /* Each ring's table of the Python functions that its threads have met. A function's place in it
- * is its number on the wire. The table keeps the code objects alive, so that no other takes their
- * address. */
+ * is its number on the wire. */
 #pragma once
 
 #include "probe/python/api.h"
 
-enum { FUNCTION_UNSELECTED = 1 };
+enum { FUNCTION_UNSELECTED = 1, FUNCTION_GONE = 2 };
 
 struct python_functions {
+    struct python_functions *older; /* all are in one list */
     uint32_t count, generation;
     uintptr_t codes[WIRE_PYTHON_FUNCTION_LIMIT]; /* with FUNCTION_UNSELECTED; 0 where free */
 };

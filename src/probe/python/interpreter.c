@@ -189,8 +189,11 @@ OS_HOOK(pthread_condattr_setclock, word attributes, word clock)
 void python_join(void)
 {
     is_found = true;
-    if (python_api_load(RTLD_DEFAULT))
+    bool can_enter = python_api_load(RTLD_DEFAULT);
+    if (can_enter)
         enter(true);
+    if (is_of_interest())
+        announce(module_name, can_enter);
 }
 
 void python_leave(void)

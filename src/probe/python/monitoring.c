@@ -16,10 +16,11 @@ static NOINLINE object *on_unusual(object *code, enum wire_type type, enum call_
 
 /* None is immortal here, and needs no reference. */
 #define DEFINE_CALLBACK(name, type, can_disable) \
-    static object *name(object *self, object *const *arguments, ssize_t count) \
+    static object *name(object *self, object *const *arguments, size_t count) \
     { \
         (void)self; \
-        enum call_outcome outcome = count ? trace_call(arguments[0], type) : CALL_WRITTEN; \
+        enum call_outcome outcome = \
+            python_argument_count(count) ? trace_call(arguments[0], type) : CALL_WRITTEN; \
         return LIKELY(outcome == CALL_WRITTEN) \
                    ? py.none \
                    : on_unusual(arguments[0], type, outcome, can_disable); \
@@ -49,7 +50,7 @@ static bool succeeded(object *result)
 static long subscribe(object *events, struct python_method *callback)
 {
     object *event = python_attribute(events, callback->name);
-    object *function = event ? py.PyCFunction_NewEx(callback, NULL, NULL) : NULL;
+    object *function = event ? python_unchecked_function(callback) : NULL;
     bool is_done = function && succeeded(py.PyObject_CallMethod(monitoring, "register_callback",
                                                                 "iON", tool, event, function));
     long bit = is_done ? py.PyLong_AsLong(event) : 0;

@@ -55,16 +55,20 @@ object *qualified_name_of(object *code)
     return name;
 }
 
-/* A decorator's wrapper has taken the name of what it wraps, and is left out. */
+/* A decorator's wrapper has taken the name of what it wraps, and gets its own from the decorator.
+ */
 static void name_function(object *function)
 {
     object *code = python_attribute(function, "__code__");
     object *name = code ? python_attribute(function, "__qualname__") : NULL;
-    const char *dot = strrchr(python_text(name), '.');
-    if (dot && strcmp(dot + 1, python_text(field_of(code, py.layout.code_name))) == 0)
+    const char *text = python_text(name), *dot = strrchr(text, '.');
+    if (name &&
+        strcmp(dot ? dot + 1 : text, python_text(field_of(code, py.layout.code_name))) == 0) {
+        name_children(code, name);
         keep_name(code, name);
-    else
+    } else {
         py.Py_DecRef(name);
+    }
     py.Py_DecRef(code);
 }
 
