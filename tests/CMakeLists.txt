@@ -21,11 +21,13 @@ if(NVTX_INCLUDE_DIR)
   add_traced_program(nvtx_abi programs/nvtx_abi.c sources)
 endif()
 
-# Only compiled here, for the warnings and the linter; gpu/capture links it.
 if(CUPTI_INCLUDE_DIR)
+  # Only compiled here, for the warnings and the linter; gpu/capture links it.
   add_library(cupti_capture OBJECT gpu/cupti_capture.c gpu/capture_callbacks.c gpu/capture_log.c)
   target_include_directories(cupti_capture SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
   target_compile_definitions(cupti_capture PRIVATE _GNU_SOURCE)
+  add_traced_program(cupti_abi programs/cupti_abi.c sources)
+  target_include_directories(cupti_abi SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
 endif()
 
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)

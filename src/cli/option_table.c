@@ -12,8 +12,8 @@
 
 const struct option option_table[] = {
     {OPTION_TRACE, FOR(PROFILE), 't', "trace", FORM_LIST, "SOURCE,...",
-     "what to trace: nvtx, opencl, osrt, python-gil, blas, dnn, all or none (default: the first "
-     "four)"},
+     "what to trace: cuda, nvtx, opencl, osrt, python-gil, blas, dnn, all or none (default: the "
+     "first five)"},
     {OPTION_OUTPUT, FOR(PROFILE), 'o', "output", FORM_VALUE, "NAME",
      "write NAME.tutti (default: report%n); %p is the program's pid, %h the host, %n the first "
      "free number, %q{VAR} a variable, %% a percent sign"},
@@ -65,6 +65,18 @@ const struct option option_table[] = {
      "HZ", "how often (default: 100)"},
     {OPTION_GPU_MEMORY, FOR(PROFILE), 0, "gpu-memory-usage", FORM_BOOLEAN, NULL,
      "record each allocation and release of device and pinned memory"},
+    {OPTION_CUDA_SET, FOR(PROFILE), 0, "cuda-trace-set", FORM_LIST, "PART,...",
+     "what to trace of CUDA: kernel-api, memory-api, sync-api, other-api, kernel-activity, "
+     "memory-activity, sync-activity, unified-memory, overhead, page-faults (default: all but the "
+     "last)"},
+    {OPTION_CUDA_BLACKLIST, FOR(PROFILE), 0, "cuda-api-blacklist", FORM_LIST, "FUNCTION,...",
+     "leave out the calls of these functions, such as cudaEventQuery"},
+    {OPTION_CUDA_GRAPHS, FOR(PROFILE), 0, "cuda-graph-trace", FORM_VALUE, "node|graph",
+     "record each node of a graph (default), or only each launch, which costs less"},
+    {OPTION_CUDA_FLUSH, FOR(PROFILE), 0, "cuda-flush-interval", FORM_VALUE, "TIME",
+     "how often to collect the device's records; a kill loses up to twice this (default: 100ms)"},
+    {OPTION_CONCURRENT_KERNELS, FOR(PROFILE), 0, "concurrent-kernels", FORM_VALUE, "on|off",
+     "off makes CUDA kernels run one at a time (default: on)"},
     {OPTION_PYTHON_SAMPLING, FOR(PROFILE), 0, "python-sampling", FORM_BOOLEAN, NULL,
      "sample the stack of every Python thread (default: true)"},
     {OPTION_PYTHON_FREQUENCY, FOR(PROFILE), 0, "python-sampling-frequency", FORM_VALUE, "HZ",
@@ -141,6 +153,10 @@ const struct option option_table[] = {
     {OPTION_LIBRARY_DEPTH, FOR(PROFILE), 0, "acompute-backtrace-depth", FORM_VALUE, NULL, NULL},
     {OPTION_GPU_MEMORY, FOR(PROFILE), 0, "cuda-memory-usage", FORM_BOOLEAN, NULL, NULL},
     {OPTION_GPU_MEMORY, FOR(PROFILE), 0, "hggc-memory-usage", FORM_BOOLEAN, NULL, NULL},
+    {OPTION_CUDA_SET, FOR(PROFILE), 0, "hggc-trace-set", FORM_LIST, NULL, NULL},
+    {OPTION_CUDA_GRAPHS, FOR(PROFILE), 0, "hggc-graph-trace", FORM_VALUE, NULL, NULL},
+    {OPTION_CUDA_PAGE_FAULTS, FOR(PROFILE), 0, "cuda-um-cpu-page-faults", FORM_BOOLEAN, NULL, NULL},
+    {OPTION_CUDA_PAGE_FAULTS, FOR(PROFILE), 0, "cuda-um-gpu-page-faults", FORM_BOOLEAN, NULL, NULL},
     {OPTION_WINDOW, FOR(STATS), 0, "filter-time", FORM_VALUE, NULL, NULL},
     {OPTION_WINDOW_RANGE, FOR(STATS), 0, "filter-nvtx", FORM_VALUE, NULL, NULL},
     {OPTION_FORCE_EXPORT, FOR(STATS), 0, "force-export", FORM_BOOLEAN, NULL, NULL},
@@ -150,8 +166,6 @@ const struct option option_table[] = {
     {OPTION_PROBE_HANDSHAKE, FOR(PROFILE), 0, "probe-handshake", FORM_BOOLEAN, NULL, NULL},
     IGNORED_VALUE("wait"),
     IGNORED_VALUE("cpuctxsw"),
-    IGNORED_VALUE("cuda-graph-trace"),
-    IGNORED_VALUE("cuda-flush-interval"),
     IGNORED_VALUE("gpu-metrics-devices"),
     IGNORED_FLAG("cuda-event-trace"),
     IGNORED_FLAG("gpuctxsw"),

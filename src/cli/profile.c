@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/console.h"
 #include "cli/cpu_options.h"
+#include "cli/cuda_options.h"
 #include "cli/export.h"
 #include "cli/python_options.h"
 #include "cli/sources.h"
@@ -93,6 +94,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
            destination_check_pattern(options->output, error) &&
            sources_parse(values[OPTION_TRACE], &options->sources, error) &&
            cpu_options_read(arguments, options, error) &&
+           cuda_options_read(arguments, options, error) &&
            python_options_read(arguments, options, error) &&
            check_target(arguments, options, error);
 }

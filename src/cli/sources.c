@@ -7,7 +7,7 @@
 #define ALL_SOURCES ((1U << WIRE_SOURCE_COUNT) - 1)
 #define USUAL_SOURCES \
     (1U << WIRE_SOURCE_NVTX | 1U << WIRE_SOURCE_OPENCL | 1U << WIRE_SOURCE_OSRT | \
-     1U << WIRE_SOURCE_PYTHON)
+     1U << WIRE_SOURCE_PYTHON | 1U << WIRE_SOURCE_CUDA)
 #define LACKING UINT32_MAX
 
 static const struct source_name {
@@ -23,12 +23,12 @@ static const struct source_name {
     {"all", ALL_SOURCES},
     {"none", 0},
     {"hgtx", 1U << WIRE_SOURCE_NVTX},
-    {"cuda", LACKING},
-    {"hggc", LACKING},
-    {"cublas", LACKING},
-    {"acblas", LACKING},
-    {"cudnn", LACKING},
-    {"acdnn", LACKING},
+    {"cuda", 1U << WIRE_SOURCE_CUDA},
+    {"hggc", 1U << WIRE_SOURCE_CUDA},
+    {"cublas", 1U << WIRE_SOURCE_BLAS},
+    {"acblas", 1U << WIRE_SOURCE_BLAS},
+    {"cudnn", 1U << WIRE_SOURCE_DNN},
+    {"acdnn", 1U << WIRE_SOURCE_DNN},
     {"nccl", LACKING},
     {"pccl", LACKING},
     {"mpi", LACKING},
@@ -37,6 +37,7 @@ static const struct source_name {
     {"openacc", LACKING},
     {"opengl", LACKING},
     {"vulkan", LACKING},
+    {"video", LACKING},
     {"nvvideo", LACKING},
     {"hgvideo", LACKING},
 };
@@ -52,10 +53,10 @@ static const struct source_name *find_source(const char *name, struct error *err
     if (nearest.best)
         error_set(error, "unknown source '%s'; did you mean '%s'?", name, nearest.best);
     else
-        error_set(
-            error,
-            "unknown source '%s'; choose nvtx, opencl, osrt, python-gil, blas, dnn, all or none",
-            name);
+        error_set(error,
+                  "unknown source '%s'; choose cuda, nvtx, opencl, osrt, python-gil, blas, dnn, "
+                  "all or none",
+                  name);
     return NULL;
 }
 

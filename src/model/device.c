@@ -241,6 +241,12 @@ struct event_ref stream_add_work(struct stream *stream, const struct work_type *
                                  struct event event)
 {
     struct model *model = stream->device->model;
+    event.kind = type->kind;
+    if (type->memo && type->memo->stream == stream) {
+        event.track = type->memo->track;
+        event.label = type->memo->label;
+        return model_span(model, &event);
+    }
     struct placement placement;
     place(stream, type, &placement);
 
@@ -251,8 +257,9 @@ struct event_ref stream_add_work(struct stream *stream, const struct work_type *
     event.args = args;
     event.arg_count = given + placement.arg_count;
     event.track = placement.track;
-    event.kind = type->kind;
     event.label = model_label(
         model, (struct label){.name = placement.name, .source = stream->device->source});
+    if (type->memo)
+        *type->memo = (struct work_memo){stream, event.track, event.label};
     return model_span(model, &event);
 }

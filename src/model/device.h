@@ -22,12 +22,19 @@ enum memory_kind {
     MEMORY_PEER,
 };
 
+/* Where work of one type went last, which spares the next its look-ups. It starts as zeros. */
+struct work_memo {
+    const struct stream *stream;
+    uint32_t track, label;
+};
+
 /* What a piece of work is, as far as its row and its name depend on it. */
 struct work_type {
     enum event_kind kind;
     const char *name; /* copies and memsets have a standard one if this is NULL */
     enum memory_kind from, to; /* copies */
     int64_t graph, graph_exec; /* graphs */
+    struct work_memo *memo; /* kernels; may be NULL */
 };
 
 /* A device, context or stream. */

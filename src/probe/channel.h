@@ -9,6 +9,8 @@ enum {
     CHANNEL_BLAS,
     CHANNEL_DNN,
     CHANNEL_PYTHON,
+    CHANNEL_CUDA,
+    CHANNEL_CUDA_DRIVER,
     CHANNEL_FIRST_DOMAIN
 };
 
@@ -18,9 +20,8 @@ const char *channel_domain(uint16_t channel);
 
 static inline enum wire_source channel_source(uint16_t channel)
 {
-    return channel == CHANNEL_OPENCL   ? WIRE_SOURCE_OPENCL
-           : channel == CHANNEL_BLAS   ? WIRE_SOURCE_BLAS
-           : channel == CHANNEL_DNN    ? WIRE_SOURCE_DNN
-           : channel == CHANNEL_PYTHON ? WIRE_SOURCE_PYTHON
-                                       : WIRE_SOURCE_NVTX;
+    static const enum wire_source sources[CHANNEL_FIRST_DOMAIN] = {
+        WIRE_SOURCE_NVTX,   WIRE_SOURCE_OPENCL, WIRE_SOURCE_BLAS, WIRE_SOURCE_DNN,
+        WIRE_SOURCE_PYTHON, WIRE_SOURCE_CUDA,   WIRE_SOURCE_CUDA};
+    return channel < CHANNEL_FIRST_DOMAIN ? sources[channel] : WIRE_SOURCE_NVTX;
 }

@@ -92,7 +92,8 @@ static bool record_write(struct writer *writer, const struct record *record)
 {
     struct channel_state *state = channel_state(writer, record->channel);
     if (!state->declared) {
-        struct wire_value source = {.value = channel_source(record->channel)};
+        struct wire_channel source = {channel_source(record->channel),
+                                      record->channel == CHANNEL_CUDA_DRIVER};
         struct record declaration = {
             .type = WIRE_CHANNEL,
             .channel = record->channel,

@@ -1,5 +1,6 @@
 /* For an interpreter that loads the probe late, to be recorded for a while. Both calls need its
  * GIL, and python/tutti/_run.py makes them. */
+#include "probe/cuda/injection.h"
 #include "probe/python/interpreter.h"
 #include "probe/writer.h"
 
@@ -39,6 +40,7 @@ int tutti_join_v1(void)
     }
     has_joined = true;
     python_join();
+    cuda_join();
     return 0;
 }
 
@@ -47,6 +49,7 @@ void tutti_leave_v1(void)
     if (!has_joined)
         return;
     KEEP_ERRNO;
+    cuda_leave();
     python_leave();
     session_send(WIRE_GOODBYE, 0, "");
     detach();

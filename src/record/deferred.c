@@ -1,33 +1,37 @@
 #include "record/deferred.h"
 
+#include "record/cuda/records.h"
 #include "record/device_records.h"
 #include "record/host_records.h"
 
+/* Its record follows. */
 struct deferred {
-    uint64_t ticks;
-    size_t arrival;
     enum wire_source source;
-    struct event_ref call;
     uint32_t stack;
+    struct event_ref call;
     size_t size;
     char bytes[];
 };
 
+static void enqueue(struct deferred_queue *queue, struct deferred head, const char *bytes)
+{
+    struct deferred_place *place = vec_push(&queue->places);
+    memcpy(&place->ticks, bytes + offsetof(struct wire_head, ticks), sizeof place->ticks);
+    place->offset = queue->bytes.count;
+    buffer_add(&queue->bytes, &head, sizeof head);
+    buffer_add(&queue->bytes, bytes, head.size);
+}
+
 void deferred_add(struct process *process, struct view bytes, enum wire_source source,
                   struct event_ref call, uint32_t stack)
 {
-    struct deferred *deferred = xmalloc(sizeof *deferred + bytes.size);
-    *deferred = (struct deferred){0, process->deferred.count, source, call, stack, bytes.size};
-    memcpy(deferred->bytes, bytes.at, bytes.size);
-    memcpy(&deferred->ticks, bytes.at + offsetof(struct wire_head, ticks), sizeof deferred->ticks);
-    *vec_push(&process->deferred) = deferred;
+    enqueue(&process->deferred, (struct deferred){source, stack, call, bytes.size}, bytes.at);
 }
 
 static int compare_stamps(const void *left, const void *right)
 {
-    const struct deferred *a = *(struct deferred *const *)left;
-    const struct deferred *b = *(struct deferred *const *)right;
-    return a->ticks != b->ticks ? COMPARE(a->ticks, b->ticks) : COMPARE(a->arrival, b->arrival);
+    const struct deferred_place *a = left, *b = right;
+    return a->ticks != b->ticks ? COMPARE(a->ticks, b->ticks) : COMPARE(a->offset, b->offset);
 }
 
 static void change_memory(struct process *process, const struct parsed *record,
@@ -59,24 +63,36 @@ static void run(struct process *process, const struct deferred *deferred)
                       true);
     } else if (record.head.type == WIRE_ALLOCATION) {
         change_memory(process, &record, deferred);
+    } else if (deferred->source == WIRE_SOURCE_CUDA) {
+        cuda_record(process, &record, deferred->call, deferred->stack);
     } else {
+        if (record.head.type == WIRE_NAME) /* its handle says whose it is */
+            cuda_record(process, &record, deferred->call, 0);
         device_record(process, &record, deferred->source, deferred->call);
     }
 }
 
 void deferred_run(struct process *process, uint64_t horizon_ticks)
 {
-    vec_sort(&process->deferred, compare_stamps);
-    size_t kept = 0;
-    vec_each (each, &process->deferred) {
-        struct deferred *deferred = *each;
-        if (deferred->ticks <= horizon_ticks) {
+    struct deferred_queue *queue = &process->deferred, later = {0};
+    vec_sort(&queue->places, compare_stamps);
+    vec_each (place, &queue->places) {
+        const struct deferred *deferred = (const void *)(queue->bytes.items + place->offset);
+        if (place->ticks <= horizon_ticks)
             run(process, deferred);
-            free(deferred);
-        } else {
-            deferred->arrival = kept;
-            process->deferred.items[kept++] = deferred;
-        }
+        else
+            enqueue(&later, *deferred, deferred->bytes);
     }
-    process->deferred.count = kept;
+    queue->places.count = queue->bytes.count = 0;
+    vec_each (place, &later.places) {
+        const struct deferred *deferred = (const void *)(later.bytes.items + place->offset);
+        enqueue(queue, *deferred, deferred->bytes);
+    }
+    deferred_free(&later);
+}
+
+void deferred_free(struct deferred_queue *queue)
+{
+    vec_free(&queue->places);
+    vec_free(&queue->bytes);
 }

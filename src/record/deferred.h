@@ -11,3 +11,4 @@
 void deferred_add(struct process *process, struct view bytes, enum wire_source source,
                   struct event_ref call, uint32_t stack);
 void deferred_run(struct process *process, uint64_t horizon_ticks);
+void deferred_free(struct deferred_queue *queue);

@@ -1,5 +1,6 @@
 #include "record/host_records.h"
 
+#include "record/cuda/records.h"
 #include "record/deferred.h"
 #include "record/os_calls.h"
 #include "record/python/calls.h"
@@ -33,6 +34,10 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
                             "a process began to confine itself; from then until an exec it has no "
                             "OS calls, and no samples from timers"},
         [WIRE_PYTHON_NOTE] = {SEVERITY_NOTE, "python", "python_hook", ""},
+        [WIRE_CUDA_UNTRACED] = {SEVERITY_WARNING, "cuda", "cuda_untraced", "CUDA is not traced: "},
+        [WIRE_CUDA_LIMITED] = {SEVERITY_WARNING, "cuda", "cuda_limited", ""},
+        [WIRE_CUPTI_STOPPED] = {SEVERITY_LOSS, "cuda", "cupti_stopped",
+                                "CUPTI gave up, and the program ran on untraced: "},
     };
     struct diagnostic diagnostic = problems[problem];
     diagnostic.count = 1;
@@ -67,32 +72,40 @@ static void end_thread(struct process *process, struct ring_reader *ring,
     python_end_calls(process, thread, record->ts, ROW_UNFINISHED);
 }
 
+/* NVIDIA's libraries tell of their calls through NVTX. */
+static enum wire_source source_of_domain(const char *domain)
+{
+    if (strcmp(domain, "cuBLAS") == 0 || strcmp(domain, "cuBLASLt") == 0)
+        return WIRE_SOURCE_BLAS;
+    return strcmp(domain, "cuDNN") == 0 ? WIRE_SOURCE_DNN : WIRE_SOURCE_NVTX;
+}
+
 static bool declare_channel(struct process *process, const struct ring_reader *ring,
                             const struct parsed *record)
 {
-    uint64_t source = record->body.value.value;
-    if (source >= WIRE_SOURCE_COUNT)
+    static const enum event_kind kinds[WIRE_SOURCE_COUNT] = {[WIRE_SOURCE_NVTX] = KIND_RANGE,
+                                                             [WIRE_SOURCE_OPENCL] = KIND_API,
+                                                             [WIRE_SOURCE_CUDA] = KIND_API,
+                                                             [WIRE_SOURCE_BLAS] = KIND_LIBRARY,
+                                                             [WIRE_SOURCE_DNN] = KIND_LIBRARY};
+    if (record->body.channel.source >= WIRE_SOURCE_COUNT)
         return false;
+    enum wire_source source = (enum wire_source)record->body.channel.source;
+    source = source == WIRE_SOURCE_NVTX ? source_of_domain(record->name) : source;
     vec_extend(&ring->thread->channels[ring->in_handler], record->head.channel + 1);
     struct channel *channel = &ring->thread->channels[ring->in_handler].items[record->head.channel];
-    channel->scope =
-        labels_scope(&process->recording->labels, (enum wire_source)source, record->name);
-    channel->kind = source == WIRE_SOURCE_NVTX     ? KIND_RANGE
-                    : source == WIRE_SOURCE_OPENCL ? KIND_API
-                    : source == WIRE_SOURCE_PYTHON ? KIND_OTHER
-                                                   : KIND_LIBRARY;
+    channel->scope = labels_scope(&process->recording->labels, source, record->name);
+    channel->kind = kinds[source];
+    channel->is_lower = record->body.channel.is_lower;
     return true;
 }
 
 static void add_stall(struct process *process, struct thread *thread, const struct parsed *record)
 {
     struct model *model = process->recording->model;
-    if (!thread->overhead_track)
-        thread->overhead_track =
-            model_add_row(model, task_track(thread->task), "overhead", "Profiler overhead", 0);
     int64_t began = timebase_convert(&process->recording->timebase, record->body.value.value);
     struct event stall = {
-        .track = thread->overhead_track,
+        .track = task_overhead_row(thread->task),
         .label = model_label(model, (struct label){.name = "buffer full", .source = "probe"}),
         .kind = KIND_OVERHEAD,
         .ts = MIN(began, record->ts),
@@ -283,6 +296,8 @@ static bool channel_record(struct process *process, struct ring_reader *ring,
     default:
         break;
     }
+    if (cuda_record_at_once(process, ring->thread, record))
+        return true;
     deferred_add(process, bytes, channel->scope.source, cause_of(channel, record), ring->stack);
     ring->stack = 0;
     return true;

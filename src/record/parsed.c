@@ -3,7 +3,7 @@
 static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_THREAD_BEGIN] = sizeof(struct wire_thread),
     [WIRE_THREAD_END] = sizeof(struct wire_thread),
-    [WIRE_CHANNEL] = sizeof(struct wire_value),
+    [WIRE_CHANNEL] = sizeof(struct wire_channel),
     [WIRE_START] = sizeof(struct wire_value),
     [WIRE_STOP] = sizeof(struct wire_value),
     [WIRE_COUNTER] = sizeof(struct wire_value),
@@ -28,6 +28,8 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_OS_RETURN] = sizeof(struct wire_os_call),
     [WIRE_OS_RELEASE] = sizeof(struct wire_os_call),
     [WIRE_PYTHON_FUNCTION] = sizeof(struct wire_python_function),
+    [WIRE_CUDA_FACT] = sizeof(struct wire_cuda_fact),
+    [WIRE_CUDA_ACTIVITY] = sizeof(struct wire_cuda_activity),
 };
 
 static const char *take_text(struct view *bytes, size_t units)
@@ -59,8 +61,9 @@ bool parsed_from(struct parsed *record, struct recording *recording, struct view
 
     struct wire_arg arg;
     const char *text;
-    bool is_stack = record->head.type == WIRE_STACK || record->head.type == WIRE_PYTHON_STACK;
-    while (!is_stack && next_arg(&bytes, &arg, &text))
+    bool is_raw = record->head.type == WIRE_CUDA_ACTIVITY || record->head.type == WIRE_STACK ||
+                  record->head.type == WIRE_PYTHON_STACK;
+    while (!is_raw && next_arg(&bytes, &arg, &text))
         ;
     return !bytes.bad;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/process.h"
+#include "wire/cuda.h"
 
 enum { PARSED_ARG_LIMIT = 24 };
 
@@ -11,7 +12,10 @@ struct parsed {
     const char *name; /* never NULL */
     union {
         struct wire_value value;
+        struct wire_channel channel;
         struct wire_thread thread;
+        struct wire_cuda_fact cuda_fact;
+        struct wire_cuda_activity cuda_activity;
         struct wire_stack stack;
         struct wire_os_call os_call;
         struct wire_python_function python_function;
@@ -23,7 +27,7 @@ struct parsed {
         struct wire_launch launch;
         struct wire_completion completion;
     } body;
-    struct view args; /* or the bytes of a stack */
+    struct view args; /* or the bytes of a stack or the like */
 };
 
 /* Points into `bytes`, which must be private. False if the record is malformed. */

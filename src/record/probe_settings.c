@@ -19,6 +19,8 @@ struct probe_settings probe_settings_for(const struct record_options *options,
         [WIRE_PYTHON_FEATURES] =
             options->python.features | (options->python.period ? WIRE_PYTHON_SAMPLES : 0U),
         [WIRE_PYTHON_DEPTH] = options->python.depth,
+        [WIRE_CUDA_FEATURES] = options->cuda.features,
+        [WIRE_CUDA_FLUSH_PERIOD] = (uint64_t)options->cuda.flush_period,
     };
     /* A thread's stack can be copied only if the probe saw how large it was made. */
     bool follows_threads = samples_by_timers || options->tracks_gpu_memory ||

@@ -5,6 +5,7 @@
 
 #include "model/python.h"
 #include "model/report.h"
+#include "record/cuda/records.h"
 #include "record/deferred.h"
 #include "record/device_records.h"
 #include "record/os_calls.h"
@@ -69,8 +70,13 @@ static uint32_t add_channel_row(struct process *process, struct thread *thread,
                              0);
     const char *domain = channel->scope.domain;
     bool is_api = channel->kind == KIND_API;
-    char *name = xformat("%s%s%s%s%s", source_title(wire_source_name(channel->scope.source)),
-                         is_api ? " API" : "", *domain ? ": " : "", domain, remark);
+    bool is_named_by_domain = channel->kind == KIND_LIBRARY && *domain;
+    char *name =
+        is_named_by_domain
+            ? xformat("%s%s", domain, remark)
+            : xformat("%s%s%s%s%s%s", source_title(wire_source_name(channel->scope.source)),
+                      channel->is_lower ? " driver" : "", is_api ? " API" : "", *domain ? ": " : "",
+                      domain, remark);
     uint32_t track = model_add_row(model, task_track(thread->task),
                                    channel->kind == KIND_RANGE ? "ranges" : "api", name, 0);
     free(name);
@@ -126,6 +132,7 @@ uint64_t process_drain(struct process *process)
     struct timebase *timebase = &process->recording->timebase;
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
     os_look_after(process, timebase_convert(timebase, ticks));
+    cuda_advance(process, timebase_convert(timebase, ticks));
     python_look_after_calls(process, timebase_convert(timebase, ticks));
     return bytes;
 }
@@ -175,6 +182,7 @@ void process_finish(struct process *process, int64_t ts, bool still_running)
                                   .track = process->track, .timed = true, .ts = ts),
                        "ranges or calls were still open at the end, and are marked unfinished");
     devices_finish(process);
+    cuda_finish(process);
     os_store_brief_calls(process, ts);
     memory_usage_free(&process->memory);
     image_release(process->image, ts, still_running);
@@ -193,6 +201,6 @@ void process_finish(struct process *process, int64_t ts, bool still_running)
     map_free(&process->started_ranges, NULL);
     interner_free(&process->counter_names);
     vec_free(&process->counter_tracks);
-    vec_free(&process->deferred);
+    deferred_free(&process->deferred);
     free(process);
 }

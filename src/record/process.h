@@ -10,6 +10,7 @@
 struct channel {
     struct scope scope; /* number 0 until declared */
     enum event_kind kind;
+    bool is_lower; /* as in wire_channel */
     struct nest *nest;
     uint32_t detached_track;
     struct event_ref last_ended;
@@ -41,7 +42,6 @@ struct python_calls {
 /* The second of each pair is for its signal handlers' ring. */
 struct thread {
     struct task *task;
-    uint32_t overhead_track;
     VEC(struct channel) channels[2];
     struct open_calls os_calls[2];
     struct python_calls python_calls;
@@ -59,6 +59,17 @@ struct ring_reader {
     uint32_t *functions; /* the process's, by the numbers that the ring has declared */
     bool in_handler;
     bool abandoned; /* the program wrote over it */
+};
+
+struct deferred_place {
+    uint64_t ticks;
+    size_t offset;
+};
+
+/* See deferred.h. */
+struct deferred_queue {
+    VEC(struct deferred_place) places;
+    struct buffer bytes;
 };
 
 struct process {
@@ -81,8 +92,9 @@ struct process {
     VEC(uint32_t) counter_tracks; /* by name */
     struct interner function_keys;
     VEC(struct traced_function) functions; /* by key */
-    VEC(struct deferred *) deferred;
+    struct deferred_queue deferred;
     struct devices *devices; /* NULL until it uses one */
+    struct cuda *cuda; /* likewise */
     struct memory_usage memory;
     struct brief_calls {
         uint64_t count, stored;

@@ -9,19 +9,28 @@
 #include <unistd.h>
 
 #include "record/cpu/perf_access.h"
+#include "record/labels.h"
 #include "record/launch.h"
 #include "record/timebase.h"
 
 enum { DRIVER_PATIENCE_S = 20 };
 
 /* Written by a child, since a driver may crash or hang. */
-struct opencl_trial {
-    bool has_loader, loads_layers, finished;
+struct trial {
+    bool has_library, loads_probe, finished;
     unsigned device_count;
     char devices[512];
+    char complaint[400]; /* of the probe's */
 };
 
-static void list_opencl_devices(void *loader, struct opencl_trial *trial)
+static void add_device(struct trial *trial, const char *name)
+{
+    size_t used = strlen(trial->devices);
+    snprintf(trial->devices + used, sizeof trial->devices - used, "%s%s",
+             trial->device_count++ ? "; " : "", name);
+}
+
+static void list_opencl_devices(void *loader, struct trial *trial)
 {
     enum { DEVICE_NAME = 0x102b, MOST = 16 };
     int (*get_platforms)(unsigned, void **, unsigned *) = dlsym(loader, "clGetPlatformIDs");
@@ -38,47 +47,79 @@ static void list_opencl_devices(void *loader, struct opencl_trial *trial)
         get_devices(platforms[p], UINT32_MAX, MOST, devices, &count);
         for (unsigned d = 0; d < MIN(count, MOST); d++) {
             char name[128] = "";
-            size_t used = strlen(trial->devices);
             get_info(devices[d], DEVICE_NAME, sizeof name - 1, name, NULL);
-            snprintf(trial->devices + used, sizeof trial->devices - used, "%s%s",
-                     trial->device_count++ ? "; " : "", name);
+            add_device(trial, name);
         }
     }
 }
 
-static _Noreturn void try_opencl(const char *probe, const char *socket, struct opencl_trial *trial)
+static void try_opencl(const char *probe, struct trial *trial)
 {
-    char *session = xformat("%x:%s", WIRE_RECORDED | WIRE_TRACES(WIRE_SOURCE_OPENCL), socket);
-    setenv(WIRE_SESSION_VARIABLE, session, true);
-    setenv(WIRE_PROBE_VARIABLE, probe, true);
     setenv("OPENCL_LAYERS", probe, true);
-    int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    alarm(DRIVER_PATIENCE_S);
-
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-    trial->has_loader = loader;
+    trial->has_library = loader;
     if (loader)
         list_opencl_devices(loader, trial);
-    trial->loads_layers = dlopen(probe, RTLD_NOW | RTLD_NOLOAD);
-    trial->finished = true;
-    _exit(0);
+    trial->loads_probe = dlopen(probe, RTLD_NOW | RTLD_NOLOAD);
 }
 
-static struct readiness judge_opencl(const struct opencl_trial *trial)
+static void try_cuda(const char *probe, struct trial *trial)
+{
+    setenv(WIRE_CUDA_VARIABLE, probe, true);
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    trial->has_library = driver;
+    int (*initialize)(unsigned) = driver ? dlsym(driver, "cuInit") : NULL;
+    int (*get_count)(int *) = driver ? dlsym(driver, "cuDeviceGetCount") : NULL;
+    int (*get_name)(char *, int, int) = driver ? dlsym(driver, "cuDeviceGetName") : NULL;
+    int count = 0;
+    if (!initialize || !get_count || !get_name || initialize(0) || get_count(&count))
+        return;
+    for (int device = 0; device < count; device++) {
+        char name[128] = "";
+        get_name(name, sizeof name - 1, device);
+        add_device(trial, name);
+    }
+    void *loaded = dlopen(probe, RTLD_NOW | RTLD_NOLOAD);
+    const char *(*complaint)(void) = loaded ? dlsym(loaded, WIRE_CUDA_COMPLAINT_FUNCTION) : NULL;
+    trial->loads_probe = complaint;
+    snprintf(trial->complaint, sizeof trial->complaint, "%s", complaint ? complaint() : "");
+}
+
+static struct readiness judge_cuda(const struct trial *trial)
+{
+    struct readiness finding = {"cuda", "unavailable", NULL, NULL};
+    if (!trial->finished) {
+        finding.detail = "the driver or CUPTI crashed or hung while starting";
+        finding.cure = "check the driver with nvidia-smi; " WIRE_CUPTI_VARIABLE " chooses a CUPTI";
+    } else if (!trial->has_library) {
+        finding.detail = "there is no NVIDIA driver (libcuda.so.1)";
+    } else if (!trial->device_count) {
+        finding.detail = "the driver finds no device";
+        finding.cure = "check it with nvidia-smi, and look at CUDA_VISIBLE_DEVICES";
+    } else if (!trial->loads_probe) {
+        finding.detail = "the driver ignores " WIRE_CUDA_VARIABLE;
+    } else if (*trial->complaint) {
+        finding.detail = trial->complaint;
+        finding.cure = "a program that brings its own CUPTI, as PyTorch does, may still be traced";
+    } else {
+        finding = (struct readiness){"cuda", "ready", trial->devices, NULL};
+    }
+    return finding;
+}
+
+static struct readiness judge_opencl(const struct trial *trial)
 {
     struct readiness finding = {"opencl", "unavailable", NULL, NULL};
     if (!trial->finished) {
         finding.detail = "a driver crashed or hung while listing its devices";
         finding.cure = "check it with clinfo; OCL_ICD_VENDORS chooses among drivers";
-    } else if (!trial->has_loader) {
+    } else if (!trial->has_library) {
         finding.detail = "there is no OpenCL loader (libOpenCL.so.1)";
         finding.cure = "install ocl-icd-libopencl1 and a driver; pocl-opencl-icd needs no GPU";
     } else if (!trial->device_count) {
         finding.detail = "no driver offers a device";
         finding.cure = "install your vendor's driver, or pocl-opencl-icd, which needs no GPU";
-    } else if (!trial->loads_layers) {
+    } else if (!trial->loads_probe) {
         finding.detail = LAYERLESS_CAUSE;
         finding.cure = LAYERLESS_CURE;
     } else {
@@ -87,18 +128,40 @@ static struct readiness judge_opencl(const struct opencl_trial *trial)
     return finding;
 }
 
-static void check_opencl(const char *probe, const char *socket,
+struct driver_check {
+    enum wire_source source;
+    void (*attempt)(const char *probe, struct trial *trial);
+    struct readiness (*judge)(const struct trial *trial);
+};
+
+static _Noreturn void run_trial(const struct driver_check *check, const char *probe,
+                                const char *socket, struct trial *trial)
+{
+    char *session = xformat("%x:%s", WIRE_RECORDED | WIRE_TRACES(check->source), socket);
+    setenv(WIRE_SESSION_VARIABLE, session, true);
+    setenv(WIRE_PROBE_VARIABLE, probe, true);
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    alarm(DRIVER_PATIENCE_S);
+    check->attempt(probe, trial);
+    trial->finished = true;
+    _exit(0);
+}
+
+static void check_driver(const struct driver_check *check, const char *probe, const char *socket,
                          void (*report)(const struct readiness *))
 {
-    struct opencl_trial *trial =
+    struct trial *trial =
         mmap(NULL, sizeof *trial, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = trial == MAP_FAILED ? -1 : fork();
     if (child == 0)
-        try_opencl(probe, socket, trial);
-    struct readiness finding = {"opencl", "unavailable", strerror(errno), NULL};
+        run_trial(check, probe, socket, trial);
+    struct readiness finding = {wire_source_name(check->source), "unavailable", strerror(errno),
+                                NULL};
     if (child > 0) {
         waitpid(child, NULL, 0);
-        finding = judge_opencl(trial);
+        finding = check->judge(trial);
     }
     report(&finding);
     if (trial != MAP_FAILED)
@@ -151,7 +214,11 @@ bool readiness_check(void (*report)(const struct readiness *finding))
         &(struct readiness){"osrt", "ready", "locks, sleeps and I/O through the C library", NULL});
     report(
         &(struct readiness){"nvtx", "ready", "NVTX 2 and 3, and tutti.h; needs no driver", NULL});
-    check_opencl(mailbox_name_probe(&mailbox, probe), mailbox.path, report);
+    static const struct driver_check drivers[] = {{WIRE_SOURCE_CUDA, try_cuda, judge_cuda},
+                                                  {WIRE_SOURCE_OPENCL, try_opencl, judge_opencl}};
+    const char *probe_name = mailbox_name_probe(&mailbox, probe);
+    for (size_t i = 0; i < COUNT_OF(drivers); i++)
+        check_driver(&drivers[i], probe_name, mailbox.path, report);
     mailbox_close(&mailbox);
     free(probe);
     return true;

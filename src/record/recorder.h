@@ -40,6 +40,11 @@ struct python_capture {
     int64_t threshold; /* shorter calls are left out */
 };
 
+struct cuda_capture {
+    unsigned features; /* enum wire_cuda_feature */
+    int64_t flush_period; /* 0 for never */
+};
+
 struct record_options {
     char *const *program; /* and its arguments */
     const char *output; /* a pattern: see destination.h */
@@ -58,6 +63,7 @@ struct record_options {
     int64_t host_memory_period; /* 0 for never */
     bool tracks_gpu_memory;
     struct python_capture python;
+    struct cuda_capture cuda;
 
     pid_t pid; /* of a running process, in place of a program */
     int64_t duration; /* of its recording; 0 for no limit */

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/report.h"
 #include "record/labels.h"
 #include "wire/environment.h"
 
@@ -45,6 +46,17 @@ static void note_machine(struct model *model)
     model_set_meta(model, "cpu_count", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+static void note_displaced_tool(struct model *model, const struct record_options *options,
+                                enum wire_source source, const char *variable)
+{
+    const char *other_tool = getenv(variable), *name = wire_source_name(source);
+    if (other_tool && *other_tool && (options->sources & 1U << source) &&
+        !getenv(WIRE_SESSION_VARIABLE))
+        model_diagnose(model, DIAGNOSTIC(WARNING, name, "other_tool_displaced", .count = 1),
+                       "%s serves one tool, so the one in %s saw nothing", source_title(name),
+                       variable);
+}
+
 void note_run(struct model *model, const struct record_options *options,
               const struct timebase *timebase, pid_t pid)
 {
@@ -74,11 +86,8 @@ void note_run(struct model *model, const struct record_options *options,
     if (!timebase->uses_counter)
         model_diagnose(model, DIAGNOSTIC(NOTE, "record", "slow_clock", .count = 1),
                        "the CPU's counter is not in use, so each event calls clock_gettime");
-    const char *other_tool = getenv(WIRE_NVTX_VARIABLE);
-    if (other_tool && *other_tool && (options->sources & 1U << WIRE_SOURCE_NVTX) &&
-        !getenv(WIRE_SESSION_VARIABLE))
-        model_diagnose(model, DIAGNOSTIC(WARNING, "nvtx", "other_tool_displaced", .count = 1),
-                       "NVTX serves one tool, so the one in " WIRE_NVTX_VARIABLE " saw nothing");
+    note_displaced_tool(model, options, WIRE_SOURCE_NVTX, WIRE_NVTX_VARIABLE);
+    note_displaced_tool(model, options, WIRE_SOURCE_CUDA, WIRE_CUDA_VARIABLE);
 }
 
 void note_timer_sampling(struct model *model, int64_t period, const char *why)

@@ -15,7 +15,7 @@ struct task {
     char *name;
     bool has_name, named_by_user;
     bool is_live, has_ended; /* as far as perf has told */
-    uint32_t track, os_track, sample_track;
+    uint32_t track, os_track, sample_track, overhead_track, driver_track;
     struct schedule schedule;
     struct task_samples python;
 };
@@ -63,3 +63,8 @@ void task_set_name(struct task *task, const char *name, bool by_user);
 uint32_t task_track(struct task *task);
 /* One of its rows, which is added if `*row` is 0. */
 uint32_t task_row(struct task *task, uint32_t *row, const char *kind, const char *name);
+
+static inline uint32_t task_overhead_row(struct task *task)
+{
+    return task_row(task, &task->overhead_track, "overhead", "Profiler overhead");
+}

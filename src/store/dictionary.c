@@ -18,6 +18,15 @@ uint32_t dictionary_add(struct dictionary_writer *dictionary, struct view entry)
     return dictionary->forgotten + number + 1;
 }
 
+struct view dictionary_recall(const struct dictionary_writer *dictionary, uint32_t id)
+{
+    uint32_t number = id - dictionary->forgotten - 1;
+    if (number >= dictionary->recent.entries.count)
+        return view_of("", 0);
+    const struct interned *entry = &dictionary->recent.entries.items[number];
+    return view_of(entry->bytes, entry->size);
+}
+
 void dictionary_flush(struct dictionary_writer *dictionary, enum dictionary_kind kind,
                       struct catalog *catalog, struct block_file *file, struct codec *codec)
 {

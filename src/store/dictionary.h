@@ -12,6 +12,8 @@ struct dictionary_writer {
 };
 
 uint32_t dictionary_add(struct dictionary_writer *dictionary, struct view entry);
+/* Empty if it has been forgotten. */
+struct view dictionary_recall(const struct dictionary_writer *dictionary, uint32_t id);
 /* Appends the unwritten entries, if any, as a block, and lists it in the catalog. */
 void dictionary_flush(struct dictionary_writer *dictionary, enum dictionary_kind kind,
                       struct catalog *catalog, struct block_file *file, struct codec *codec);

@@ -80,6 +80,15 @@ uint32_t store_add_label(struct store_writer *writer, const struct label *label)
     return add_entry(writer, DICTIONARY_LABELS, buffer_view(entry));
 }
 
+const char *store_recall_label_name(const struct store_writer *writer, uint32_t id)
+{
+    struct view entry = dictionary_recall(&writer->dictionaries[DICTIONARY_LABELS], id);
+    view_varint(&entry);
+    view_section(&entry);
+    view_section(&entry);
+    return view_string(&entry);
+}
+
 uint32_t store_add_frame(struct store_writer *writer, const struct frame *frame)
 {
     return add_entry(writer, DICTIONARY_FRAMES, view_of(frame, sizeof *frame));

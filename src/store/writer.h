@@ -61,6 +61,8 @@ uint32_t store_add_track(struct store_writer *writer, const struct track *track)
 
 uint32_t store_add_string(struct store_writer *writer, const char *text);
 uint32_t store_add_label(struct store_writer *writer, const struct label *label);
+/* NULL if the writer has forgotten it. It lasts until a label is added. */
+const char *store_recall_label_name(const struct store_writer *writer, uint32_t id);
 uint32_t store_add_frame(struct store_writer *writer, const struct frame *frame);
 
 /* Gives 0 once the track has used up its numbers. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "wire/cuda.h"
 #include "wire/records.h"
 
 /* The wire_numbers in hexadecimal and between commas, ':', and the socket. Missing ones are 0. */
@@ -29,6 +30,8 @@ enum wire_number {
     WIRE_FIRST_THRESHOLD, /* by wire_stack_use: the ticks from which a call gets its stack, or 0 */
     WIRE_PYTHON_FEATURES = WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_ALLOCATION,
     WIRE_PYTHON_DEPTH,
+    WIRE_CUDA_FEATURES,
+    WIRE_CUDA_FLUSH_PERIOD, /* in nanoseconds; 0 for never */
     WIRE_NUMBER_COUNT,
 };
 
@@ -41,7 +44,7 @@ struct wire_variable {
 };
 
 struct wire_environment {
-    struct wire_variable variables[8];
+    struct wire_variable variables[10];
     size_t count;
 };
 
@@ -59,9 +62,22 @@ static inline struct wire_environment wire_environment(const char *session, cons
             },
         .count = 4,
     };
-    if (options & WIRE_TRACES(WIRE_SOURCE_NVTX))
-        wanted.variables[wanted.count++] =
-            (struct wire_variable){WIRE_NVTX_VARIABLE, probe, NULL, true};
+    unsigned blas = WIRE_TRACES(WIRE_SOURCE_BLAS), dnn = WIRE_TRACES(WIRE_SOURCE_DNN);
+    const struct {
+        unsigned sources;
+        const char *name, *value;
+    } switches[] = {
+        {WIRE_TRACES(WIRE_SOURCE_NVTX) | blas | dnn, WIRE_NVTX_VARIABLE, probe},
+        {WIRE_TRACES(WIRE_SOURCE_CUDA), WIRE_CUDA_VARIABLE, probe},
+        /* With these, NVIDIA's libraries put a range around each of their calls. */
+        {blas, "CUBLAS_NVTX_LEVEL", "2"},
+        {blas, "CUBLASLT_NVTX_LEVEL", "1"},
+        {dnn, "CUDNN_NVTX_LEVEL", "1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (options & switches[i].sources)
+            wanted.variables[wanted.count++] =
+                (struct wire_variable){switches[i].name, switches[i].value, NULL, true};
     /* Last, because ocl-icd cuts this variable at its first colon, and children inherit that. */
     if (options & WIRE_TRACES(WIRE_SOURCE_OPENCL))
         wanted.variables[wanted.count++] =

@@ -12,7 +12,7 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1027,
+    WIRE_CHANNEL_LIMIT = 1029,
     WIRE_PYTHON_FUNCTION_LIMIT = 16384,
     WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
@@ -22,7 +22,7 @@ enum wire_type {
     WIRE_JUMP, /* `ticks` is the next ring's offset << 32 | its size */
     WIRE_THREAD_BEGIN, /* name; wire_thread. A ring passes from thread to thread */
     WIRE_THREAD_END, /* name; wire_thread */
-    WIRE_CHANNEL, /* name: the domain; wire_value: the source */
+    WIRE_CHANNEL, /* name: the domain; wire_channel */
     WIRE_BEGIN, /* name, arguments */
     WIRE_END, /* arguments */
     WIRE_START, /* name; wire_value: a handle; arguments */
@@ -57,6 +57,9 @@ enum wire_type {
     WIRE_PYTHON_FUNCTION, /* name; wire_python_function; three texts: module, alias and file */
     WIRE_PYTHON_CALL, /* in these two, `channel` is the function's number */
     WIRE_PYTHON_RETURN,
+
+    WIRE_CUDA_FACT, /* wire_cuda_fact */
+    WIRE_CUDA_ACTIVITY, /* name; wire_cuda_activity, and then the record in place of arguments */
     WIRE_TYPE_END,
 };
 
@@ -82,6 +85,7 @@ enum wire_source {
     WIRE_SOURCE_BLAS,
     WIRE_SOURCE_DNN,
     WIRE_SOURCE_PYTHON, /* as a choice of the user's, the GIL and garbage collection */
+    WIRE_SOURCE_CUDA,
     WIRE_SOURCE_COUNT,
 };
 
@@ -99,7 +103,11 @@ enum wire_python_feature {
     X(color) X(waits_for) X(category) X(category_name) X(payload) X(result) X(correlation) \
     X(bytes) X(access) X(address) X(global_x) X(global_y) X(global_z) X(block_x) X(block_y) X(block_z) \
     X(grid_x) X(grid_y) X(grid_z) X(m) X(n) X(k) X(implementation) X(src_shape) X(weights_shape) \
-    X(dst_shape) X(fd) X(error) X(cpu) X(pid) X(tid) X(generation) X(collected)
+    X(dst_shape) X(fd) X(error) X(cpu) X(pid) X(tid) X(generation) X(collected) \
+    X(registers) X(static_shared_memory) X(dynamic_shared_memory) X(local_memory) X(cluster_x) \
+    X(cluster_y) X(cluster_z) X(resident_blocks) X(theoretical_occupancy) X(mangled_name) \
+    X(graph_node_id) X(captured_in) X(src_kind) X(dst_kind) X(src_memory) X(src_device) \
+    X(dst_device) X(faults)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
@@ -115,6 +123,11 @@ struct wire_arg {
 
 struct wire_value {
     uint64_t value, unused;
+};
+
+struct wire_channel {
+    uint64_t source;
+    uint64_t is_lower; /* of a source with two APIs, it is the driver's */
 };
 
 struct wire_thread {
@@ -176,6 +189,9 @@ enum wire_problem {
     WIRE_NO_TIMER,
     WIRE_SANDBOXED,
     WIRE_PYTHON_NOTE,
+    WIRE_CUDA_UNTRACED,
+    WIRE_CUDA_LIMITED,
+    WIRE_CUPTI_STOPPED,
     WIRE_PROBLEM_COUNT,
 };
 

@@ -14,7 +14,7 @@
 #include "wire/os_calls.h"
 
 /* Changes with any layout here or in records.h: a probe and a recorder must be of one build. */
-#define WIRE_MAGIC UINT32_C(0x54575203)
+#define WIRE_MAGIC UINT32_C(0x54575204)
 
 enum {
     WIRE_RING_LIMIT = 16384,

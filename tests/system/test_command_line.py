@@ -80,10 +80,10 @@ def test_parsing_stops_at_the_program():
 
 
 def test_other_profilers_command_lines_work_with_a_note():
-    words = ["-t", "cuda,hgtx,osrt", "--sample=none", "--cuda-memory-usage", "true", "--gpuctxsw"]
+    words = ["-t", "opengl,hgtx,osrt", "--sample=none", "--cuda-memory-usage", "true", "--gpuctxsw"]
     report = profile(*words, built("family"), "leaf", "x")
     assert report.counts() == {"x": 1}
-    assert "cannot trace cuda," in report.stderr and "--gpuctxsw has no effect" in report.stderr
+    assert "cannot trace opengl," in report.stderr and "--gpuctxsw has no effect" in report.stderr
 
 
 def test_the_summary_is_short_and_on_standard_error():

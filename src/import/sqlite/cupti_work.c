@@ -1,5 +1,6 @@
 /* Kernels, copies, memsets and graphs. */
 #include "import/sqlite/cupti.h"
+#include "model/cupti_kinds.h"
 #include "symbols/demangle.h"
 
 enum { WORK_START = AT_COUNT, WORK_END, WORK_DETAILS, DETAIL_LIMIT = 16 };
@@ -125,65 +126,15 @@ void cupti_read_kernels(struct cupti *cupti, const char *table)
     demangler_free(&demangler);
 }
 
-struct memory {
-    const char *name;
-    enum memory_kind kind;
-    bool is_static;
-};
-
-/* NULL if the kind is not known. */
-static const struct memory *memory_of(const struct work_reader *reader, int detail)
+/* As CUPTI numbers it. */
+static uint64_t memory_of(const struct work_reader *reader, int detail)
 {
-    static const struct memory memories[] = {
-        {"pageable", MEMORY_PAGEABLE},
-        {"pinned", MEMORY_PINNED},
-        {"device", MEMORY_DEVICE},
-        {"array", MEMORY_ARRAY},
-        {"managed", MEMORY_MANAGED},
-        {"device static", MEMORY_DEVICE, true},
-        {"managed static", MEMORY_MANAGED, true},
-    };
-    uint64_t index =
-        (uint64_t)detail_value(reader, detail) - (uint64_t)reader->cupti->dialect->pageable_kind;
-    return index < COUNT_OF(memories) ? &memories[index] : NULL;
-}
-
-/* The kind of copy decides its direction, and the kind of memory only refines a side. What cannot
- * be said so, such as managed memory on the host's side, goes into the argument `key`. */
-static enum memory_kind refine_side(struct work_reader *reader, enum memory_kind side, int detail,
-                                    const char *key)
-{
-    const struct memory *memory = memory_of(reader, detail);
-    if (!memory)
-        return side;
-    bool is_on_host = memory->kind == MEMORY_PAGEABLE || memory->kind == MEMORY_PINNED;
-    bool fits = side == MEMORY_UNKNOWN || side == memory->kind ||
-                (side == MEMORY_HOST && is_on_host) ||
-                (side == MEMORY_DEVICE && memory->kind == MEMORY_MANAGED);
-    if (!fits || memory->is_static)
-        add_text(reader, key, memory->name);
-    return fits ? memory->kind : side;
+    return (uint64_t)detail_value(reader, detail) -
+           (uint64_t)reader->cupti->dialect->pageable_kind + 1;
 }
 
 void cupti_read_copies(struct cupti *cupti, const char *table)
 {
-    /* Those with a name are migrations of managed memory, which no call launches. */
-    static const struct work_type types[] = {
-        {KIND_MEMCPY, NULL, MEMORY_UNKNOWN, MEMORY_UNKNOWN},
-        {KIND_MEMCPY, NULL, MEMORY_HOST, MEMORY_DEVICE},
-        {KIND_MEMCPY, NULL, MEMORY_DEVICE, MEMORY_HOST},
-        {KIND_MEMCPY, NULL, MEMORY_HOST, MEMORY_ARRAY},
-        {KIND_MEMCPY, NULL, MEMORY_ARRAY, MEMORY_HOST},
-        {KIND_MEMCPY, NULL, MEMORY_ARRAY, MEMORY_ARRAY},
-        {KIND_MEMCPY, NULL, MEMORY_ARRAY, MEMORY_DEVICE},
-        {KIND_MEMCPY, NULL, MEMORY_DEVICE, MEMORY_ARRAY},
-        {KIND_MEMCPY, NULL, MEMORY_DEVICE, MEMORY_DEVICE},
-        {KIND_MEMCPY, NULL, MEMORY_HOST, MEMORY_HOST},
-        {KIND_MEMCPY, NULL, MEMORY_PEER, MEMORY_PEER},
-        {KIND_MEMCPY, "memcpy Unified Host-to-Device", MEMORY_HOST, MEMORY_DEVICE},
-        {KIND_MEMCPY, "memcpy Unified Device-to-Host", MEMORY_DEVICE, MEMORY_HOST},
-        {KIND_MEMCPY, "memcpy Unified Device-to-Device", MEMORY_DEVICE, MEMORY_DEVICE},
-    };
     enum { COPY_KIND, SOURCE, DESTINATION, SOURCE_DEVICE, DESTINATION_DEVICE };
     struct work_reader reader = {
         cupti,
@@ -197,15 +148,18 @@ void cupti_read_copies(struct cupti *cupti, const char *table)
                     {"?graphNodeId", "graph_node_id"}},
     };
     for (open_work(&reader, table); next_work(&reader);) {
-        uint64_t kind = (uint64_t)detail_value(&reader, COPY_KIND);
-        struct work_type type = types[kind < COUNT_OF(types) ? kind : 0];
-        if (type.from == MEMORY_PEER) {
+        struct cupti_copy_kind kind =
+            cupti_copy_kind((uint64_t)detail_value(&reader, COPY_KIND), memory_of(&reader, SOURCE),
+                            memory_of(&reader, DESTINATION));
+        if (kind.type.from == MEMORY_PEER) {
             add_int(&reader, "src_device", detail_value(&reader, SOURCE_DEVICE));
             add_int(&reader, "dst_device", detail_value(&reader, DESTINATION_DEVICE));
         }
-        type.from = refine_side(&reader, type.from, SOURCE, "src_kind");
-        type.to = refine_side(&reader, type.to, DESTINATION, "dst_kind");
-        store_work(&reader, &type, !type.name);
+        if (kind.from_remark)
+            add_text(&reader, "src_kind", kind.from_remark);
+        if (kind.to_remark)
+            add_text(&reader, "dst_kind", kind.to_remark);
+        store_work(&reader, &kind.type, !kind.type.name);
     }
 }
 
@@ -219,9 +173,9 @@ void cupti_read_memsets(struct cupti *cupti)
                     {"?graphNodeId", "graph_node_id"}},
     };
     for (open_work(&reader, CUPTI_TABLE("MEMSET")); next_work(&reader);) {
-        const struct memory *memory = memory_of(&reader, 0);
+        const char *memory = cupti_memory_name(memory_of(&reader, 0));
         if (memory)
-            add_text(&reader, "src_memory", memory->name);
+            add_text(&reader, "src_memory", memory);
         store_work(&reader, &(struct work_type){KIND_MEMSET}, true);
     }
 }

@@ -248,6 +248,17 @@ static const void *name_resource(const void *domain, const struct nvtx_abi_resou
     return opencl_kinds; /* any handle will do: a name outlives its resource */
 }
 
+/* Each library that uses NVTX asks for itself, so NVIDIA's can be had without the program's. */
+static bool is_wanted(const void *asker)
+{
+    Dl_info library;
+    if (session_traces(WIRE_SOURCE_NVTX))
+        return true;
+    return dladdr(asker, &library) &&
+           ((session_traces(WIRE_SOURCE_BLAS) && strstr(library.dli_fname, "libcublas")) ||
+            (session_traces(WIRE_SOURCE_DNN) && strstr(library.dli_fname, "libcudnn")));
+}
+
 EXPORTED int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id));
 
 int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
@@ -261,7 +272,7 @@ int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
     } callbacks[] = {NVTX_ABI_CALLBACKS(CALLBACK)};
 
     const struct nvtx_abi_callbacks *table = get_table(NVTX_ABI_CALLBACKS_TABLE);
-    if (!session_traces(WIRE_SOURCE_NVTX) || !table || table->size < sizeof *table)
+    if (!is_wanted((const void *)get_table) || !table || table->size < sizeof *table)
         return 0;
     for (size_t i = 0; i < COUNT_OF(callbacks); i++) {
         nvtx_abi_function **slots = NULL;

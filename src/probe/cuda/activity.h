@@ -1,0 +1,16 @@
+/* CUPTI's records of what the device did: their buffers, and the thread that has them delivered. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Once in a process. False if there can be no records. */
+bool cuda_activity_prepare(void);
+void cuda_activity_start(void);
+/* Passes on all records, also those of work that has not ended. At the exit nothing is disabled,
+ * which some versions would hang in. */
+void cuda_activity_stop(bool may_resume);
+
+/* Passes on the records that are complete. */
+void cuda_activity_flush(void);
+/* This costs a program that has no use for it, so it waits for the first managed memory. */
+void cuda_activity_watch_unified_memory(void);

@@ -1,0 +1,121 @@
+#include "probe/cuda/injection.h"
+
+#include <stdlib.h>
+
+#include "probe/cuda/activity.h"
+#include "probe/cuda/calls.h"
+
+static _Atomic bool is_started;
+static bool has_records;
+
+static uint64_t id_of_node(void *node)
+{
+    uint64_t id = 0;
+    return node && cupti.GetGraphNodeId(node, &id) == 0 ? id : 0;
+}
+
+static void on_resource(uint32_t event, const struct cupti_resource *resource)
+{
+    const struct cupti_graph_data *graph = resource->resourceDescriptor;
+    uint32_t id = 0, graph_id = 0;
+    switch (event) {
+    case CUPTI_ABI_CBID_RESOURCE_CONTEXT_CREATED:
+        if (cupti.GetContextId(resource->context, &id) == 0)
+            cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_CONTEXT, (uintptr_t)resource->context, id);
+        break;
+    case CUPTI_ABI_CBID_RESOURCE_STREAM_CREATED:
+        if (cupti.GetStreamIdEx(resource->context, resource->resourceHandle, 0, &id) == 0)
+            cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_STREAM, (uintptr_t)resource->resourceHandle, id);
+        break;
+    case CUPTI_ABI_CBID_RESOURCE_GRAPHNODE_CREATED:
+        cuda_call_makes_node(id_of_node(graph->node));
+        break;
+    case CUPTI_ABI_CBID_RESOURCE_GRAPHNODE_CLONED:
+        cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_CLONED_NODE, id_of_node(graph->node),
+                  id_of_node(graph->originalNode));
+        break;
+    case CUPTI_ABI_CBID_RESOURCE_GRAPHEXEC_CREATED:
+        if (cupti.GetGraphExecId && graph->graphExec && graph->graph &&
+            cupti.GetGraphExecId(graph->graphExec, &id) == 0 &&
+            cupti.GetGraphId(graph->graph, &graph_id) == 0)
+            cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_EXECUTABLE, id, graph_id);
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_callback(void *unused, uint32_t domain, uint32_t id, const void *data)
+{
+    (void)unused;
+    KEEP_ERRNO;
+    if (domain == CUPTI_ABI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_ABI_CB_DOMAIN_DRIVER_API)
+        cuda_call_heard(domain, id, data);
+    else if (domain == CUPTI_ABI_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+    else if (domain == CUPTI_ABI_CB_DOMAIN_STATE && id == CUPTI_ABI_CBID_STATE_FATAL_ERROR)
+        event_report_problem(CHANNEL_CUDA, WIRE_CUPTI_STOPPED,
+                             ((const struct cupti_notification *)data)->message);
+}
+
+static void listen_for_calls(bool is_on)
+{
+    static const uint32_t resources[] = {
+        CUPTI_ABI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_ABI_CBID_RESOURCE_STREAM_CREATED,
+        CUPTI_ABI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_ABI_CBID_RESOURCE_GRAPHNODE_CLONED,
+        CUPTI_ABI_CBID_RESOURCE_GRAPHEXEC_CREATED};
+    cupti.EnableDomain(is_on, cupti.subscriber,
+                       CUPTI_ABI_CB_DOMAIN_STATE); /* not in all versions */
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        cupti.EnableCallback(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_RESOURCE, resources[i]);
+    cupti_succeeded(cupti.EnableDomain(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_RUNTIME_API),
+                    "the runtime's calls are not traced");
+    cupti_succeeded(cupti.EnableDomain(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_DRIVER_API),
+                    "the driver's calls are not traced");
+}
+
+static void finish(void)
+{
+    KEEP_ERRNO;
+    cuda_activity_stop(false);
+}
+
+static void start(void)
+{
+    KEEP_ERRNO;
+    if (!session_traces(WIRE_SOURCE_CUDA) || atomic_exchange(&is_started, true))
+        return;
+    if (!cupti.subscriber) {
+        if (!cupti_subscribe(on_callback))
+            return;
+        has_records = cuda_activity_prepare();
+        atexit(finish); /* after CUPTI's own, so that it runs before them */
+    }
+    cuda_calls_start();
+    if (has_records)
+        cuda_activity_start();
+    listen_for_calls(true);
+}
+
+EXPORTED int InitializeInjection(void);
+
+int InitializeInjection(void)
+{
+    start();
+    return 1;
+}
+
+/* A driver that is loaded may have initialised, and would not call in. */
+void cuda_join(void)
+{
+    if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
+        start();
+}
+
+void cuda_leave(void)
+{
+    if (!atomic_exchange(&is_started, false) || !cupti.subscriber)
+        return;
+    listen_for_calls(false);
+    cuda_activity_stop(true);
+}

@@ -1,0 +1,11 @@
+add_library(cupti_double SHARED cupti_double.c)
+set_target_properties(cupti_double PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+target_include_directories(cupti_double SYSTEM PUBLIC ${CUPTI_INCLUDE_DIR} ${NVTX_INCLUDE_DIR})
+target_compile_definitions(cupti_double PUBLIC _GNU_SOURCE)
+target_link_libraries(cupti_double PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+foreach(name replay_log replay_export replay_made)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE cupti_double sqlite3)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()

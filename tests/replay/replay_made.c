@@ -1,0 +1,147 @@
+/* What no capture has: replay_made CASE. */
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../programs/cases.h"
+#include "calls.h"
+
+#define CALL(name, version, correlation) \
+    play_call(#name, CUPTI_RUNTIME_TRACE_CBID_##name##_v##version, correlation, 0)
+
+static CUpti_ActivityKernel10 kernel_of(uint32_t correlation, const char *name, uint64_t start)
+{
+    return (CUpti_ActivityKernel10){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                    .registersPerThread = 32,
+                                    .start = start,
+                                    .end = start + 2000,
+                                    .contextId = 1,
+                                    .streamId = 7,
+                                    .gridX = 100,
+                                    .gridY = 1,
+                                    .gridZ = 1,
+                                    .blockX = 128,
+                                    .blockY = 1,
+                                    .blockZ = 1,
+                                    .correlationId = correlation,
+                                    .gridId = correlation,
+                                    .name = name};
+}
+
+static void launch(uint32_t correlation, const char *name)
+{
+    CALL(cudaLaunchKernel, 7000, correlation);
+    CUpti_ActivityKernel10 kernel = kernel_of(correlation, name, double_now());
+    double_add_record(&kernel);
+}
+
+CASE(one)
+{
+    double_inject();
+    launch(1, "only");
+}
+
+CASE(children)
+{
+    double_inject();
+    CALL(cudaLaunchKernel, 7000, 1);
+    uint64_t now = double_now();
+    CUpti_ActivityKernel10 parent = kernel_of(1, "parent", now);
+    CUpti_ActivityCdpKernel child = {.kind = CUPTI_ACTIVITY_KIND_CDP_KERNEL,
+                                     .start = now + 900,
+                                     .end = now + 1000,
+                                     .contextId = 1,
+                                     .streamId = 7,
+                                     .gridX = 3,
+                                     .correlationId = 1,
+                                     .gridId = -2,
+                                     .parentGridId = -1,
+                                     .name = "grandchild"};
+    double_add_record(&child);
+    child.start = now + 500;
+    child.gridId = -1;
+    child.parentGridId = 1;
+    child.name = "child";
+    double_add_record(&child);
+    double_add_record(&parent);
+}
+
+CASE(peers)
+{
+    double_inject();
+    CALL(cudaMemcpyPeerAsync, 4000, 1);
+    double_add_record(&(CUpti_ActivityMemcpyPtoP4){.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                                   .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+                                                   .flags = CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC,
+                                                   .bytes = 4096,
+                                                   .start = double_now(),
+                                                   .end = double_now() + 1000,
+                                                   .deviceId = 2,
+                                                   .contextId = 3,
+                                                   .streamId = 20,
+                                                   .srcDeviceId = 2,
+                                                   .dstDeviceId = 5,
+                                                   .correlationId = 1});
+}
+
+CASE(wrapping)
+{
+    double_inject();
+    for (uint32_t correlation = UINT32_MAX - 2; correlation != 3; correlation++)
+        launch(correlation, "around");
+}
+
+CASE(fatal)
+{
+    double_inject();
+    launch(1, "before");
+    double_call(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
+                &(CUpti_StateData){{{CUPTI_ERROR_UNKNOWN, "the device fell off the bus"}}});
+}
+
+CASE(forked)
+{
+    int status;
+    double_inject();
+    launch(1, "before");
+    if (fork() == 0)
+        exit(0);
+    MUST(wait(&status) > 0 && status == 0);
+    launch(2, "after");
+}
+
+/* The first launch is in no buffer but its own, which only the tool's timer can have delivered. */
+CASE(killed)
+{
+    double_inject();
+    launch(1, "flushed");
+    sleep(1);
+    double_hold_buffers(true);
+    usleep(200000);
+    launch(2, "lost");
+    CALL(cudaMemcpyAsync, 3020, 3);
+    raise(SIGKILL);
+}
+
+/* Each launch is two callbacks and a record; the names are as long as PyTorch's. */
+CASE(burst)
+{
+    enum { LAUNCHES = 2000000, NAMES = 50 };
+    static char names[NAMES][200];
+    for (int i = 0; i < NAMES; i++)
+        snprintf(names[i], sizeof *names,
+                 "_ZN2at6native29vectorized_elementwise_kernelILi%dENS0_13BinaryFunctorIfffNS0_"
+                 "15binary_internal10MulFunctorIfEEEESt5arrayIPcLm3EEEEviT0_T1_",
+                 i);
+    double_inject();
+    uint64_t start = double_now();
+    for (uint32_t i = 1; i <= LAUNCHES; i++) {
+        CALL(cudaLaunchKernel, 7000, i);
+        CUpti_ActivityKernel10 kernel = kernel_of(i, names[i % NAMES], start + 3000ULL * i);
+        double_add_record(&kernel);
+    }
+    printf("launches=%d\n", LAUNCHES);
+}
+
+MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
+     LISTED(killed), LISTED(burst))
