@@ -121,3 +121,22 @@ def opencl(figures: Figures) -> None:
     kernels = query("cl.tutti", "SELECT count(*) FROM spans WHERE kind = 'kernel'")
     size = Path("cl.tutti").stat().st_size
     figures.show("file, with each kernel's calls and links", size / kernels, "B/kernel")
+
+
+def cuda_replay(figures: Figures) -> None:
+    """Two million launches through the double of CUPTI, from start to finished report."""
+    replay = BUILD / "tests" / "replay_made"
+    if not replay.exists():
+        figures.skip("replay", "no CUPTI headers (a CUDA toolkit, or a conda client)")
+        return
+    command = (TUTTI, "profile", "-q", "-f", "-o", "ours", "-s", "none", replay, "burst")
+    (runs,) = interleaved(5, partial(run, *command))
+    launches = int(runs[0].number("launches"))
+    linked = query("ours.tutti", "SELECT count(*) FROM links WHERE kind = 'launch'")
+    if linked != launches:
+        raise SystemExit(f"only {linked} of {launches} kernels are linked to their calls")
+    each_ns = median(done.seconds for done in runs) * 1e9 / (2 * launches)
+    detail = f"{1000 / each_ns:.2f} million a second"
+    figures.at_most("a record: a call or a kernel", each_ns, 500, "ns", detail)
+    figures.show("memory", max(done.peak_mb for done in runs), "MB")
+    figures.show("file", Path("ours.tutti").stat().st_size / launches, "B/launch")

@@ -21,6 +21,7 @@ BENCHMARKS = {
         recording.scale,
         recording.start_up,
         recording.opencl,
+        recording.cuda_replay,
         threads.sampling,
         threads.os_calls,
         interpreters.python_sampling,

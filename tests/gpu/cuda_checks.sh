@@ -48,12 +48,11 @@ check_each_way_of_launching_is_linked() {
 }
 
 check_copies_have_their_sizes_and_directions() {
-    local sized="FROM spans WHERE $(arg bytes) IN"
     record 0 "$programs/cuda_suite" copies && all_is_launched &&
         expect bytes "SELECT $(arg bytes) FROM spans WHERE kind IN ('memcpy', 'memset') ORDER BY 1" \
             "$(lines 1{0,1,2,3,4}00 {2..9}000 {1..4}0000 $((1 << 20)) $((2 << 20)) $((3 << 20)) $((4 << 20)))" &&
         expect directions "SELECT substr(name, 8), $(arg src_memory), $(arg dst_memory)
-            $sized (1000, 3000, 5000, 8000) ORDER BY ts" "$(lines Host-to-Device,pageable,device \
+            FROM spans WHERE $(arg bytes) IN (1000, 3000, 5000, 8000) ORDER BY ts" "$(lines Host-to-Device,pageable,device \
             Device-to-Device,device,device Device-to-Host,device,pinned Host-to-Array,pageable,array)" &&
         expect "blocking copy" "SELECT b.name $(of_links sync) AND $(arg bytes a) = 2000" cudaMemcpy
 }

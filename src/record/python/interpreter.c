@@ -8,9 +8,9 @@
 #include "record/python/thread_ids.h"
 
 #define STAYS_WARM (20 * NS_PER_MS)
-#define LIST_GOES_STALE (100 * NS_PER_MS)
+#define LIST_GOES_STALE NS_PER_S
 
-enum { MOST_THREADS = 1 << 16, ATTEMPTS = 16, PEEKS_PER_ROUND = 16, ROUNDS_PER_CHECK = 3 };
+enum { MOST_THREADS = 1 << 16, ATTEMPTS = 16, PEEKS_PER_ROUND = 12 };
 
 struct python_thread {
     uint64_t state; /* the address of its PyThreadState */
@@ -124,7 +124,7 @@ static void list_threads(struct interpreter *interpreter, struct sampling_round 
     map_free(&interpreter->threads, NULL);
     interpreter->threads = listed;
     interpreter->list_is_in_doubt = state;
-    interpreter->listed_at = state ? 0 : round->tick;
+    interpreter->listed_at = state ? -LIST_GOES_STALE : round->tick;
 }
 
 static bool read_stack(struct interpreter *interpreter, struct sampling_round *round,
@@ -157,6 +157,7 @@ static void sample_thread(struct interpreter *interpreter, struct sampling_round
     if (thread->is_due) {
         tell(interpreter, round, NEWS_NO_STACK, thread->told_tid, view_of(NULL, 0));
         interpreter->list_is_in_doubt = true;
+        interpreter->listed_at = -LIST_GOES_STALE;
         return;
     }
     remote_keep_footprint(&round->remote);
@@ -195,7 +196,9 @@ static void peek_in_turn(struct interpreter *interpreter, struct sampling_round 
 
 static void mark_due(struct interpreter *interpreter, int64_t tick, struct gil gil)
 {
-    uint64_t turn = interpreter->rounds, turns = interpreter->threads.count * ROUNDS_PER_CHECK;
+    /* From 3.11 a peek sees callers too, and misses little. */
+    uint64_t rounds_per_check = interpreter->home.layout.minor < 11 ? 3 : 10;
+    uint64_t turn = interpreter->rounds, turns = interpreter->threads.count * rounds_per_check;
     bool any_may_have_run =
         interpreter->home.layout.is_free_threaded || gil.switches - interpreter->gil.switches > 1;
     map_each (slot, &interpreter->threads) {
@@ -204,7 +207,7 @@ static void mark_due(struct interpreter *interpreter, int64_t tick, struct gil g
         thread->is_in_doubt |= any_may_have_run;
         thread->is_due |= thread->state == gil.holder || thread->state == interpreter->gil.holder;
         thread->is_due |= any_may_have_run && tick - thread->changed_at < STAYS_WARM;
-        thread->is_due |= (turn += ROUNDS_PER_CHECK) % turns == 0 && thread->is_in_doubt;
+        thread->is_due |= (turn += rounds_per_check) % turns == 0 && thread->is_in_doubt;
     }
     interpreter->list_is_in_doubt |= any_may_have_run || gil.switches != interpreter->gil.switches;
     interpreter->gil = gil;
