@@ -45,7 +45,8 @@ enum { CUPTI_ABI_OLDEST = 18, CUPTI_ABI_NEWEST = 139999 }; /* 12.0 and 13 */
 
 #define CUPTI_ABI_callback(F, L, GAP) \
     F(uint32_t, callbackSite) F(const char *, functionName) F(const void *, functionParams) \
-    F(void *, functionReturnValue) GAP(after_result, 32) F(uint32_t, correlationId)
+    F(void *, functionReturnValue) GAP(after_result, 8) F(void *, context) \
+    GAP(after_context, 16) F(uint32_t, correlationId)
 #define CUPTI_ABI_resource(F, L, GAP) \
     F(void *, context) F(void *, resourceHandle) F(void *, resourceDescriptor)
 #define CUPTI_ABI_graph_data(F, L, GAP) \

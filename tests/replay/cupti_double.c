@@ -14,7 +14,7 @@ static struct {
     CUpti_CallbackFunc listener;
     bool domains[CUPTI_CB_DOMAIN_SIZE], resources[MOST_CALLBACKS];
     bool kinds[CUPTI_ACTIVITY_KIND_COUNT], has_enabled, has_system_ids, expects_zeros;
-    bool counters[CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_COUNT], has_counters;
+    bool counters[CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_COUNT], has_counters, has_context;
     CUpti_TimestampCallbackFunc clock;
     CUpti_BuffersCallbackRequestFunc request;
     CUpti_BuffersCallbackCompleteFunc complete;
@@ -48,6 +48,8 @@ void double_inject(void)
 
 void double_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
+    tool.has_context |=
+        domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
     if (tool.domains[domain] || (domain == CUPTI_CB_DOMAIN_RESOURCE && tool.resources[id]))
         tool.listener(NULL, domain, id, data);
 }
@@ -276,6 +278,8 @@ cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterCon
                                            uint32_t count)
 {
     MUST(!tool.kinds[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER]);
+    if (!tool.has_context)
+        return CUPTI_ERROR_NOT_READY;
     for (uint32_t i = 0; i < count; i++)
         tool.counters[counters[i].kind] = counters[i].enable;
     tool.has_counters = true;

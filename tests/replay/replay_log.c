@@ -86,9 +86,13 @@ static void play_call(void)
     char name[128];
     int result = (int)number("result");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(field("name"), "\t"), field("name"));
-    CUpti_CallbackData call = {
-        strncmp(field("site"), "exit", strlen("exit")) ? CUPTI_API_ENTER : CUPTI_API_EXIT, name,
-        frame.size ? frame.bytes : NULL, &result, .correlationId = (uint32_t)number("correlation")};
+    CUpti_CallbackData call = {strncmp(field("site"), "exit", strlen("exit")) ? CUPTI_API_ENTER
+                                                                              : CUPTI_API_EXIT,
+                               name,
+                               frame.size ? frame.bytes : NULL,
+                               &result,
+                               .context = (void *)number("context"),
+                               .correlationId = (uint32_t)number("correlation")};
     double_call(is("runtime") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API,
                 (CUpti_CallbackId)number("id"), &call);
 }

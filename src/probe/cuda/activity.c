@@ -10,7 +10,7 @@ enum { BUFFER_SIZE = 1 << 20, SPARE_BUFFERS = 16 };
 
 static uint8_t *_Atomic spare_buffers[SPARE_BUFFERS];
 static _Atomic uint64_t enabled_kinds;
-static _Atomic bool is_on, watches_unified_memory;
+static _Atomic bool is_on, expects_managed_memory, watches_unified_memory;
 static pid_t owner; /* in a fork, a flush would hang */
 
 static uint64_t read_clock(void)
@@ -183,7 +183,7 @@ void cuda_activity_start(void)
     is_on = true;
 }
 
-void cuda_activity_watch_unified_memory(void)
+static void watch_unified_memory(void)
 {
 #define COUNTER(kind) CUPTI_ABI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##kind
     static const uint32_t kinds[] = {COUNTER(BYTES_TRANSFER_HTOD), COUNTER(BYTES_TRANSFER_DTOH),
@@ -202,6 +202,19 @@ void cuda_activity_watch_unified_memory(void)
         ENABLE(cupti_succeeded(cupti.ActivityConfigureUnifiedMemoryCounter(counters, count),
                                "moves of unified memory are not traced"),
                UNIFIED_MEMORY_COUNTER, "moves of unified memory");
+}
+
+void cuda_activity_expect_managed_memory(bool has_context)
+{
+    expects_managed_memory = true;
+    if (has_context)
+        watch_unified_memory();
+}
+
+void cuda_activity_note_context(void)
+{
+    if (expects_managed_memory)
+        watch_unified_memory();
 }
 
 void cuda_activity_stop(bool may_resume)

@@ -12,5 +12,7 @@ void cuda_activity_stop(bool may_resume);
 
 /* Passes on the records that are complete. */
 void cuda_activity_flush(void);
-/* This costs a program that has no use for it, so it waits for the first managed memory. */
-void cuda_activity_watch_unified_memory(void);
+/* Watching unified memory would cost a program that has none, and is refused until there is a
+ * context. So it begins with the later of these two. */
+void cuda_activity_expect_managed_memory(bool has_context);
+void cuda_activity_note_context(void);

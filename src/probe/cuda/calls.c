@@ -17,6 +17,7 @@ enum trait {
     MANAGES_MEMORY = 0x80,
     RESETS_DEVICE = 0x100,
     LAUNCHES_GRAPH = 0x200,
+    GIVES_NO_STATUS = 0x400,
 };
 
 static _Atomic uint16_t known_traits[2][MOST_FUNCTIONS];
@@ -82,7 +83,7 @@ static unsigned memory_traits(const char *name)
                : 0;
 }
 
-static uint16_t find_traits(const char *name)
+static uint16_t find_traits(bool is_driver, const char *name)
 {
     static const unsigned apis[WIRE_CUDA_ROLE_COUNT] = {WIRE_CUDA_OTHER_API, WIRE_CUDA_KERNEL_API,
                                                         WIRE_CUDA_MEMORY_API, WIRE_CUDA_SYNC_API,
@@ -94,6 +95,10 @@ static uint16_t find_traits(const char *name)
                                                    : cuda_wants(activities[role]);
     return (uint16_t)(IS_KNOWN | (has_records ? role : 0) | memory_traits(name) |
                       (cuda_wants(apis[role]) && !is_blacklisted(name) ? IS_TRACED : 0) |
+                      (begins_with_any(name, "GetErrorString GetErrorName CreateChannelDesc") &&
+                               !is_driver
+                           ? GIVES_NO_STATUS
+                           : 0) |
                       (begins_with_any(name, "GraphLaunch") ? LAUNCHES_GRAPH : 0) |
                       (begins_with_any(name, "DeviceReset") ? RESETS_DEVICE : 0));
 }
@@ -103,7 +108,7 @@ static uint16_t traits_of(bool is_driver, uint32_t id, const char *name)
     _Atomic uint16_t *known = id < MOST_FUNCTIONS ? &known_traits[is_driver][id] : NULL;
     uint16_t traits = known ? atomic_load_explicit(known, memory_order_relaxed) : 0;
     if (UNLIKELY(!traits)) {
-        traits = find_traits(name);
+        traits = find_traits(is_driver, name);
         if (known)
             *known = traits;
     }
@@ -126,7 +131,7 @@ static void enter(const struct cupti_callback *call)
     if (UNLIKELY(self.traits & RESETS_DEVICE))
         cuda_activity_flush();
     if (UNLIKELY(self.traits & MANAGES_MEMORY))
-        cuda_activity_watch_unified_memory();
+        cuda_activity_expect_managed_memory(call->context);
     if (is_traced && role)
         event_begin(self.channel, text_of(call->functionName), &correlation, 1);
     else if (is_traced)
@@ -148,10 +153,7 @@ static void leave(const struct cupti_callback *call)
 {
     enum { OUT_OF_MEMORY = 2 }; /* for the runtime and the driver alike */
     enum wire_cuda_role role = self.traits & ROLE_BITS;
-    /* These few give a text or a structure. */
-    bool has_result =
-        call->functionReturnValue && (role || (!strstr(call->functionName, "cudaGetError") &&
-                                               !strstr(call->functionName, "CreateChannelDesc")));
+    bool has_result = call->functionReturnValue && !(self.traits & GIVES_NO_STATUS);
     int32_t result = has_result ? *(const int32_t *)call->functionReturnValue : 0;
     bool has_span = false;
     stack_after_call(WIRE_STACK_OF_DEVICE_CALL, self.channel, self.began);

@@ -16,10 +16,13 @@ static uint64_t id_of_node(void *node)
 
 static void on_resource(uint32_t event, const struct cupti_resource *resource)
 {
-    const struct cupti_graph_data *graph = resource->resourceDescriptor;
+    static const struct cupti_graph_data no_graph;
+    const struct cupti_graph_data *graph =
+        resource->resourceDescriptor ? resource->resourceDescriptor : &no_graph;
     uint32_t id = 0, graph_id = 0;
     switch (event) {
     case CUPTI_ABI_CBID_RESOURCE_CONTEXT_CREATED:
+        cuda_activity_note_context();
         if (cupti.GetContextId(resource->context, &id) == 0)
             cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_CONTEXT, (uintptr_t)resource->context, id);
         break;

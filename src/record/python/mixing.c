@@ -51,11 +51,9 @@ static void place_by_anchors(struct groups *groups, const struct walk *walk, boo
     vec_each (group, groups) {
         while (group->anchor && frame + 1 < count && group->anchor >= pointers[frame + 1])
             frame++;
-        if (!group->anchor)
-            group->frame = next_evaluator(walk, frame);
-        else if (frame < count && group->anchor < pointers[frame])
+        if (group->anchor && frame < count && group->anchor < pointers[frame])
             group->frame = is_approximate ? UNPLACED : count;
-        else if (frame + 1 >= count)
+        else if (!group->anchor || frame + 1 >= count)
             group->frame = next_evaluator(walk, frame);
         else if (is_approximate && function_at(walk, frame) && !is_evaluator(walk, frame))
             group->frame = UNPLACED;
