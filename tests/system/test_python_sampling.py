@@ -230,8 +230,9 @@ def test_os_calls_have_exact_python_frames(version):
     for tid, expected in json.loads(report.stdout).items():
         stack = frames[longest[int(tid)]]
         python = [list(frame[:3]) for frame in stack if frame[3] == "python"]
-        is_cut = len(expected) > 700 and stack[0][0] == "[truncated]"
-        assert python == (expected[-len(python) :] if is_cut else expected)
+        is_cut = len(expected) > 900
+        assert (stack[0][0] == "[truncated]") == is_cut
+        assert python == (expected[-max(len(python), 100) :] if is_cut else expected)
         assert "_PyEval_EvalFrameDefault" not in [frame[0] for frame in stack]
         assert stack[-1][3] != "python" and (is_cut or stack[0][3] != "python")
 

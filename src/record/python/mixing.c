@@ -102,7 +102,10 @@ void python_mix(struct python_places *places, const struct python_stack *stack, 
 
     const struct group *group = innermost_kept(&groups), *end = groups.items + groups.count;
     __typeof__(walk->sites) mixed = {0};
-    for (size_t frame = 0; frame <= count; frame++) {
+    /* Where Python's frames run out, the whole stack is cut, so that it has no unmarked gap. */
+    bool is_cut = stack->is_cut && group < end;
+    walk->is_cut |= is_cut;
+    for (size_t frame = 0; frame <= count && !(is_cut && group == end); frame++) {
         size_t before = mixed.count;
         for (; group < end && group->frame == frame; group++)
             for (const struct python_step *step = group->first; step < group->end; step++)

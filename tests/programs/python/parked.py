@@ -79,7 +79,7 @@ def handler():
         park()
 
 
-def deep(depth=700):
+def deep(depth=900):
     return deep(depth - 1) if depth else park()
 
 
