@@ -107,7 +107,7 @@ struct peek remote_note(struct remote *remote, uint64_t address, size_t size)
 /* Gives how many it has dealt with: the call ends at the first that cannot be read. */
 static size_t peek_at_once(char *bytes, pid_t pid, struct peek *const *peeks, size_t count)
 {
-    struct iovec ours = {bytes, count * PEEK_LIMIT}, theirs[MOST_AT_ONCE];
+    struct iovec ours = {bytes, count * PEEK_LIMIT}, theirs[MOST_AT_ONCE] = {0};
     for (size_t i = 0; i < count; i++)
         theirs[i] = place_of(peeks[i]->address, peeks[i]->size);
     ssize_t left = process_vm_readv(pid, &ours, 1, theirs, count, 0);
