@@ -12,8 +12,8 @@
 
 const struct option option_table[] = {
     {OPTION_TRACE, FOR(PROFILE), 't', "trace", FORM_LIST, "SOURCE,...",
-     "what to trace: cuda, nvtx, opencl, osrt, python-gil, blas, dnn, all or none (default: the "
-     "first five)"},
+     "what to trace: cuda, nvtx, opencl, osrt, python-gil, blas, dnn, video, openacc, all or none "
+     "(default: the first five)"},
     {OPTION_OUTPUT, FOR(PROFILE), 'o', "output", FORM_VALUE, "NAME",
      "write NAME.tutti (default: report%n); %p is the program's pid, %h the host, %n the first "
      "free number, %q{VAR} a variable, %% a percent sign"},
@@ -77,6 +77,10 @@ const struct option option_table[] = {
      "how often to collect the device's records; a kill loses up to twice this (default: 100ms)"},
     {OPTION_CONCURRENT_KERNELS, FOR(PROFILE), 0, "concurrent-kernels", FORM_VALUE, "on|off",
      "off makes CUDA kernels run one at a time (default: on)"},
+    {OPTION_PC_SAMPLING, FOR(PROFILE), 0, "gpu-pc-sampling", FORM_BOOLEAN, NULL,
+     "sample the instructions that CUDA kernels are at, and why they stall"},
+    {OPTION_PC_INTERVAL, FOR(PROFILE), 0, "gpu-pc-sampling-interval", FORM_VALUE, "CYCLES",
+     "likewise, this far apart: a power of 2 from 32 (default: the device's own)"},
     {OPTION_PYTHON_SAMPLING, FOR(PROFILE), 0, "python-sampling", FORM_BOOLEAN, NULL,
      "sample the stack of every Python thread (default: true)"},
     {OPTION_PYTHON_FREQUENCY, FOR(PROFILE), 0, "python-sampling-frequency", FORM_VALUE, "HZ",
@@ -154,6 +158,7 @@ const struct option option_table[] = {
     {OPTION_GPU_MEMORY, FOR(PROFILE), 0, "cuda-memory-usage", FORM_BOOLEAN, NULL, NULL},
     {OPTION_GPU_MEMORY, FOR(PROFILE), 0, "hggc-memory-usage", FORM_BOOLEAN, NULL, NULL},
     {OPTION_CUDA_SET, FOR(PROFILE), 0, "hggc-trace-set", FORM_LIST, NULL, NULL},
+    {OPTION_PC_INTERVAL, FOR(PROFILE), 0, "pc-sampling-interval", FORM_VALUE, NULL, NULL},
     {OPTION_CUDA_GRAPHS, FOR(PROFILE), 0, "hggc-graph-trace", FORM_VALUE, NULL, NULL},
     {OPTION_CUDA_PAGE_FAULTS, FOR(PROFILE), 0, "cuda-um-cpu-page-faults", FORM_BOOLEAN, NULL, NULL},
     {OPTION_CUDA_PAGE_FAULTS, FOR(PROFILE), 0, "cuda-um-gpu-page-faults", FORM_BOOLEAN, NULL, NULL},
