@@ -68,6 +68,12 @@ const struct report_kind report_kinds[] = {
      "none may mean that the device waits for the host."},
     {"gpu_tree", "Device rows, each with its share of its parent", DEVICE_KINDS, 0, report_gpu_tree,
      "A row for each device, and for each row that the timeline has under it."},
+    {"gpu_metrics_sum", "GPU metrics, by kernel", 0, REPORT_BY_DEFAULT, report_gpu_metrics_sum,
+     "A row for each kernel and metric, from the samples that lie wholly within the kernel; "
+     "shorter "
+     "kernels have none. Metrics are the whole GPU's, so they include what ran beside it. It needs "
+     "--gpu-metrics-device.",
+     series_has_gpu_metrics},
     {"library_sum", "Calls to BLAS and oneDNN", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
      report_library_sum,
      "A row for each routine or kind of primitive. One that another calls counts in both."},

@@ -6,11 +6,15 @@
 #include "cli/cpu_options.h"
 #include "cli/cuda_options.h"
 #include "cli/export.h"
+#include "cli/metrics_help.h"
+#include "cli/metrics_options.h"
 #include "cli/python_options.h"
 #include "cli/sources.h"
 #include "cli/stats.h"
 #include "cli/summary.h"
 #include "record/destination.h"
+#include "record/metrics/clocks.h"
+#include "record/metrics/metrics.h"
 #include "record/recorder.h"
 
 static void warn(const char *message)
@@ -21,6 +25,11 @@ static void warn(const char *message)
 static void say_attached(void)
 {
     say("attached; Ctrl-C detaches, and leaves the process running");
+}
+
+static void say_pass(size_t pass, size_t count)
+{
+    say("running the program again, for pass %zu of %zu", pass + 1, count);
 }
 
 /* As in Nsight Systems, commas part the assignments; one that no NAME= follows is in a value. */
@@ -54,7 +63,7 @@ static bool check_target(const struct arguments *arguments, struct record_option
     if (arguments->operands.count)
         return fail(error, "give --pid or a program, not both");
     if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period &&
-        !options->python.period && !options->offers_probe)
+        !options->python.period && !options->metrics_request.is_wanted && !options->offers_probe)
         return fail(error, "with --pid and --sample none there is nothing to record");
     if (duration &&
         (!parse_duration(duration, NS_PER_S, &options->duration) || options->duration <= 0))
@@ -82,6 +91,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
         .environment = values[OPTION_RECORD_ENV],
         .warn = warn,
         .on_attached = say_attached,
+        .on_pass = say_pass,
         .offers_probe = arguments_flag(arguments, OPTION_PROBE_HANDSHAKE),
     };
     if (values[OPTION_LINGER] && !parse_duration(values[OPTION_LINGER], NS_PER_S, &options->linger))
@@ -95,6 +105,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
            sources_parse(values[OPTION_TRACE], &options->sources, error) &&
            cpu_options_read(arguments, options, error) &&
            cuda_options_read(arguments, options, error) &&
+           metrics_options_read(arguments, &options->metrics_request, error) &&
            python_options_read(arguments, options, error) &&
            check_target(arguments, options, error);
 }
@@ -149,24 +160,40 @@ static void report_outcome(const struct arguments *arguments, const struct recor
     store_close(store);
 }
 
+static bool prepare_gpus(struct record_options *options, struct held_clocks *clocks,
+                         struct error *error)
+{
+    const struct metrics_request *request = &options->metrics_request;
+    return (!request->is_wanted || (options->metrics = metrics_open(request, 0, error))) &&
+           clocks_hold(clocks, request, warn, error);
+}
+
 static int run_profile(struct arguments *arguments)
 {
+    if (metrics_has_question(arguments))
+        return metrics_answer(arguments);
+    struct held_clocks clocks = {0};
     struct error error;
     struct record_options options;
     unsigned exports;
     struct record_result result = {0};
     int status;
     if (!read_options(arguments, &options, &error) ||
-        !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error)) {
+        !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error) ||
+        !prepare_gpus(&options, &clocks, &error)) {
         status = wrong_call(&error);
     } else if (!check_exports(&options, exports, &error) ||
                !(options.pid ? record_running_process : record_program)(&options, &result,
                                                                         &error)) {
         status = failed(&error);
     } else {
+        clocks_release(&clocks, warn);
         report_outcome(arguments, &result, exports);
         status = exit_status_of(result.wait_status);
     }
+    clocks_release(&clocks, warn);
+    metrics_free(options.metrics);
+    metrics_options_free(&options.metrics_request);
     free(result.path);
     free(options.debug_folders);
     python_rules_free(&options.python.rules);

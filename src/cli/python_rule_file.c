@@ -1,7 +1,6 @@
 #include "cli/python_rule_file.h"
 
-#include "cli/options.h"
-#include "import/json_file.h"
+#include "cli/option_file.h"
 
 /* An entry of the file, or one of its functions. */
 struct item {
@@ -61,37 +60,15 @@ static bool check_name(struct rule_reader *reader, const struct json_value *valu
                             example, name);
 }
 
-/* Gives the key's place in `keys`, or that of their NULL. */
-static size_t find_key(const char *const *keys, const char *key)
-{
-    size_t i = 0;
-    while (keys[i] && strcmp(keys[i], key) != 0)
-        i++;
-    return i;
-}
-
 /* Overrides the module and domain that `item` has inherited. */
 static bool read_item(struct rule_reader *reader, const struct json_value *object,
                       const char *selecting_key, struct item *item)
 {
     /* The last two are Nsight Systems', and have no effect. */
     const char *const keys[] = {"module", "domain", selecting_key, "color", "category", NULL};
-    const struct json_value *values[COUNT_OF(keys)] = {0};
-    json_each(member, object)
-    {
-        const char *key = json_key_text(member, &reader->text), *at = json_key_place(member);
-        if (*key == '_')
-            continue; /* a comment */
-        size_t i = find_key(keys, key);
-        if (!keys[i]) {
-            struct error unknown;
-            error_unknown(&unknown, "key", key, keys);
-            return json_file_refuse(&reader->file, at, "%s", unknown.message);
-        }
-        if (values[i])
-            return json_file_refuse(&reader->file, at, "\"%s\" is given twice", key);
-        values[i] = member;
-    }
+    const struct json_value *values[COUNT_OF(keys)];
+    if (!option_file_members(&reader->file, object, keys, values))
+        return false;
     if (values[0])
         item->module = values[0];
     if (values[1] && values[1]->type != JSON_NULL)

@@ -11,6 +11,7 @@ struct device *device_create(struct model *model, uint32_t process, const char *
     struct device *device = NEW(struct device);
     device->node = (struct device_node){.kind = "device", .number = number};
     device->node.name = name && *name ? xstrdup(name) : xformat("Device %" PRId64, number);
+    device->own_name = xstrdup(device->node.name);
     device->model = model;
     device->process = process;
     device->source = xstrdup(source);
@@ -64,6 +65,7 @@ void device_free(struct device *device)
     vec_free(&device->streams);
     vec_free(&device->contexts);
     free(device->node.name);
+    free(device->own_name);
     free(device->source);
     free(device);
 }

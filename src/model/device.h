@@ -67,6 +67,9 @@ struct device {
     struct model *model;
     uint32_t process;
     char *source;
+    char *own_name; /* the one that it was made with */
+    uint8_t uuid[16];
+    bool has_uuid;
     VEC(struct context *) contexts;
     VEC(struct stream *) streams;
 };

@@ -111,7 +111,7 @@ static bool watch_from_outside(struct intake *intake, struct model *model, struc
         model_diagnose(model, DIAGNOSTIC(NOTE, "cpu", "perf_denied", .count = 1),
                        "there are no native samples and no scheduling, because %s", cause.message);
     if (options->sampling.scope != SAMPLE_SYSTEM &&
-        (options->offers_probe || options->host_memory_period || is_python))
+        (options->offers_probe || options->host_memory_period || options->metrics || is_python))
         return true;
     recording_end(recording, 0);
     return fail(error, "cannot attach to %d: %s", options->pid,

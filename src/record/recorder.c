@@ -5,6 +5,7 @@
 #include "record/cpu/perf.h"
 #include "record/intake.h"
 #include "record/launch.h"
+#include "record/metrics/passes.h"
 #include "record/probe_settings.h"
 #include "record/run_notes.h"
 
@@ -168,6 +169,9 @@ bool record_program(const struct record_options *options, struct record_result *
         if (started)
             record(recorder);
         mailbox_close(&recorder->intake.mailbox);
+        if (started)
+            passes_run_the_rest(options->metrics, options, &recorder->intake.signals,
+                                recorder->wait_status);
         signals_close(&recorder->intake.signals);
     }
     if (started) {

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "record/metrics/request.h"
 #include "wire/records.h"
 
 enum sampling_scope { SAMPLE_TREE, SAMPLE_SYSTEM, SAMPLE_NOTHING };
@@ -62,6 +63,9 @@ struct record_options {
     char **debug_folders; /* ends in a NULL */
     int64_t host_memory_period; /* 0 for never */
     bool tracks_gpu_memory;
+    struct metrics_request metrics_request;
+    struct metrics *metrics; /* already sampling; NULL for none */
+    void (*on_pass)(size_t pass, size_t count); /* before each run but the first */
     struct python_capture python;
     struct cuda_capture cuda;
 

@@ -5,6 +5,7 @@
 
 #include "record/cpu/perf.h"
 #include "record/cpu/usage.h"
+#include "record/metrics/metrics.h"
 
 enum { LONGEST_NAP_MS = 32 };
 
@@ -13,6 +14,7 @@ void recording_begin(struct recording *recording, struct model *model,
 {
     recording->model = recording->labels.model = model;
     stacks_init(recording);
+    metrics_begin(recording->options->metrics, model, recording->timebase.origin_raw_ns);
     selection_init(&recording->selection, &recording->options->python.rules);
     python_watch_begin(recording, mailbox->side_path ? mailbox->side_fd : -1);
     if (recording->perf)
@@ -24,6 +26,7 @@ void recording_advance(struct recording *recording, int64_t horizon)
     if (recording->perf)
         perf_advance(recording, horizon - PERF_LATENESS);
     usage_poll(recording, horizon);
+    metrics_advance(recording->options->metrics);
     wakeups_link(recording, horizon - WAKEUP_LATENESS);
 }
 
@@ -50,6 +53,7 @@ void recording_end(struct recording *recording, int64_t end)
     timebase_snapshot(&recording->timebase, model);
     model_set_meta(model, "duration", "%" PRId64, end);
     catalog_set_end(&model->store->catalog, end);
+    metrics_end(recording->options->metrics, end);
 }
 
 void recording_free(struct recording *recording)

@@ -15,10 +15,9 @@ enum { WITNESS_PATIENCE_MS = 10, ANSWER_PATIENCE_MS = 1000 };
 
 static const int passed_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
 
-/* `pkill tutti` is to reach the program, so it must not find the witness. */
-static void disguise_witness(void)
+void signals_disguise(const char *name)
 {
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, name);
     char command[4096];
     int fd = open("/proc/self/cmdline", O_RDONLY);
     size_t size = 0;
@@ -34,7 +33,7 @@ static _Noreturn void run_witness(int recorder, const struct mailbox *mailbox)
     /* It must hold open neither the user's pipes nor the recorder's socket. */
     dup2(recorder, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    disguise_witness();
+    signals_disguise("signal-witness");
     for (char number; read(STDIN_FILENO, &number, 1) == 1;) {
         sigset_t asked;
         sigemptyset(&asked);
@@ -121,5 +120,6 @@ bool signals_pass_on(struct signals *signals, pid_t program)
         asks_for_end |=
             number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
     }
+    signals->was_asked_to_end |= asks_for_end;
     return asks_for_end;
 }

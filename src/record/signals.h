@@ -13,6 +13,7 @@
 struct signals {
     int fd; /* readable when one is pending */
     int witness; /* a socket to it, or -1 */
+    bool was_asked_to_end;
     sigset_t program_mask;
     struct sigaction program_sigchld;
 };
@@ -22,6 +23,9 @@ void signals_take_over(struct signals *signals, const struct mailbox *mailbox);
 /* In the program's process: undoes that. */
 void signals_restore(const struct signals *signals);
 void signals_close(struct signals *signals);
+
+/* For a fork that `pkill tutti` must not find. It erases the command line. */
+void signals_disguise(const char *name);
 
 /* Handles those that are pending. `program` is 0 once it has ended.
  * True if one of them asks for an end. */
