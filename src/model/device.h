@@ -67,7 +67,7 @@ struct device {
     struct model *model;
     uint32_t process;
     char *source;
-    char *own_name; /* the one that it was made with */
+    char *own_name; /* its driver's, whatever the program calls it */
     uint8_t uuid[16];
     bool has_uuid;
     VEC(struct context *) contexts;

@@ -93,8 +93,8 @@ enum { CUPTI_ABI_OLDEST = 18, CUPTI_ABI_NEWEST = 139999 }; /* 12.0 and 13 */
     F(uint32_t, maxWarpsPerMultiprocessor) F(uint32_t, maxBlocksPerMultiprocessor) \
     F(uint32_t, maxSharedMemoryPerMultiprocessor) F(uint32_t, maxRegistersPerMultiprocessor) \
     GAP(after_registers, 36) F(uint32_t, computeCapabilityMajor) \
-    F(uint32_t, computeCapabilityMinor) F(uint32_t, id) GAP(after_id, 20) F(const char *, name) \
-    F(uint8_t, isCudaVisible)
+    F(uint32_t, computeCapabilityMinor) F(uint32_t, id) GAP(after_id, 4) \
+    F(struct cupti_uuid, uuid) F(const char *, name) F(uint8_t, isCudaVisible)
 #define CUPTI_ABI_context(F, L, GAP) \
     F(uint32_t, kind) F(uint32_t, contextId) GAP(after_id, 6) F(uint16_t, nullStreamId)
 #define CUPTI_ABI_stream(F, L, GAP) \
@@ -140,6 +140,10 @@ enum { CUPTI_ABI_OLDEST = 18, CUPTI_ABI_NEWEST = 139999 }; /* 12.0 and 13 */
 
 #define CUPTI_ABI_CONSTANT(name, value) CUPTI_ABI_##name = (value),
 enum { CUPTI_ABI_CONSTANTS(CUPTI_ABI_CONSTANT) CUPTI_ABI_LATER_CONSTANTS(CUPTI_ABI_CONSTANT) };
+
+struct cupti_uuid {
+    uint8_t bytes[16];
+};
 
 struct cupti_pool_state {
     uint32_t memoryPoolType;

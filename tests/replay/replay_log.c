@@ -1,5 +1,6 @@
 /* Plays an unpacked log of tests/fixtures/cupti to the tool, at its own pace and on as many
- * threads: replay_log FILE. One that has no last flush ends with a kill. */
+ * threads: replay_log FILE. One that has no last flush ends with a kill. With a second argument,
+ * that file gets what is added to the log's times. */
 #include <nvtx3/nvToolsExtCuda.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <pthread.h>
@@ -249,7 +250,7 @@ static bool read_frame(FILE *log)
 
 int main(int count, char **words)
 {
-    FILE *log = count == 2 ? fopen(words[1], "r") : NULL;
+    FILE *log = count >= 2 ? fopen(words[1], "r") : NULL;
     MUST(log && !sem_init(&is_played, 0, 0));
     double_inject();
     while (read_frame(log)) {
@@ -259,5 +260,7 @@ int main(int count, char **words)
             usleep((useconds_t)(early / 1000 + 1));
         play_on_its_thread();
     }
+    FILE *told = count == 3 ? fopen(words[2], "w") : NULL;
+    MUST(!told || (fprintf(told, "%llu\n", (unsigned long long)shift) > 0 && !fclose(told)));
     return has_last_flush ? 0 : raise(SIGKILL);
 }

@@ -84,6 +84,17 @@ CASE(peers)
                                                    .correlationId = 1});
 }
 
+/* With CUDA_VISIBLE_DEVICES=1, the second GPU of tests/metrics/nvml_double.c is the first. */
+CASE(second_gpu)
+{
+    double_inject();
+    double_add_record(&(CUpti_ActivityDevice5){.kind = CUPTI_ACTIVITY_KIND_DEVICE,
+                                               .uuid = {{(char)0xab, [15] = 1}},
+                                               .name = "NVIDIA H100 80GB HBM3",
+                                               .isCudaVisible = 1});
+    launch(1, "only");
+}
+
 CASE(wrapping)
 {
     double_inject();
@@ -144,4 +155,4 @@ CASE(burst)
 }
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
-     LISTED(killed), LISTED(burst))
+     LISTED(killed), LISTED(second_gpu), LISTED(burst))

@@ -1,6 +1,7 @@
 #include "analysis/timeline/first_view.h"
 
 #include "analysis/device_rows.h"
+#include "model/gpu_metrics.h"
 
 enum { OPEN_PROCESSES = 4, OPEN_DEVICES = 2, OPEN_THREADS = 3, FEW_ROWS = 30 };
 
@@ -13,11 +14,11 @@ struct ordering {
 static int rank_of(const struct outline_row *row)
 {
     static const char *const kinds[] = {
-        "device",  "process",     "memory_usage", "thread_state", "core",
-        "samples", "gil",         "gc",           "python",       "ranges",
-        "api",     "driver_work", "os",           "flame_chart",  "thread",
-        "",        "counters",    "counter",      "brief_calls",  "resources",
-        "metrics", "overhead",    "cpus",
+        "gpu_metrics", "device",  "process",     "memory_usage", "thread_state",
+        "core",        "samples", "gil",         "gc",           "python",
+        "ranges",      "api",     "driver_work", "os",           "flame_chart",
+        "thread",      "",        "counters",    "counter",      "brief_calls",
+        "resources",   "metrics", "overhead",    "cpus",
     };
     int unknown = 0;
     for (int rank = 0; rank < (int)COUNT_OF(kinds); rank++) {
@@ -100,7 +101,7 @@ void first_view_order(const struct outline *outline, const struct summary *work,
 }
 
 struct opening {
-    size_t processes, devices, streams, threads;
+    size_t processes, devices, metered, streams, threads;
     uint32_t last_process; /* of which a thread was opened */
 };
 
@@ -114,6 +115,8 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
         return opened->processes++ < OPEN_PROCESSES;
     if (strcmp(row->kind, "device") == 0)
         return opened->devices++ < OPEN_DEVICES;
+    if (strcmp(row->kind, GPU_METRICS_ROW) == 0)
+        return opened->metered++ < OPEN_DEVICES;
     if (strcmp(row->kind, "thread") == 0) {
         bool is_busiest = opened->last_process != row->parent;
         opened->last_process = row->parent;

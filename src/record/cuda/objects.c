@@ -82,6 +82,10 @@ void cuda_describe_device(struct cuda *cuda, const struct cupti_device *record, 
         record->computeCapabilityMajor,        record->computeCapabilityMinor,
         record->maxWarpsPerMultiprocessor,     record->maxBlocksPerMultiprocessor,
         record->maxRegistersPerMultiprocessor, record->maxSharedMemoryPerMultiprocessor};
+    memcpy(known->device->uuid, record->uuid.bytes, sizeof record->uuid);
+    known->device->has_uuid = memcmp(&record->uuid, &(struct cupti_uuid){0}, sizeof record->uuid);
+    if (*name)
+        replace_string(&known->device->own_name, name);
     if (*name && !known->is_named_by_user)
         device_node_rename(known->device, &known->device->node, name);
 }
