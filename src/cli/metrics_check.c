@@ -65,7 +65,7 @@ static int check_chip(const struct metrics_request *request, const struct pm_chi
         snprintf(heading, sizeof heading, "  pass %zu:", pass + 1);
         print_names(heading, &gpu, true, pass);
     }
-    print_names("  not on this chip:", &gpu, false, 0);
+    print_names("  left out on this chip:", &gpu, false, 0);
     return fits && !lacks_listed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

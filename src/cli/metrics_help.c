@@ -140,10 +140,12 @@ static int answer(struct arguments *arguments)
         if (asks_for_help(arguments, questions[i].option))
             replace_string(&arguments->values[questions[i].option], NULL);
     /* A list is checked by itself, unless a set is named too. */
+    char *checked = arguments->values[OPTION_METRICS_CHECK];
+    enum metric_set set = checked ? metric_set_named(checked) : SET_COUNT;
     if (!question)
-        request.usual.set = SET_NONE;
+        request.usual.set = set == SET_COUNT ? SET_NONE : set;
     if (!metrics_options_read(arguments, &request, &error) ||
-        !metrics_read_list(arguments->values[OPTION_METRICS_CHECK], &request, &error))
+        (set == SET_COUNT && !metrics_read_list(checked, &request, &error)))
         return wrong_call(&error);
     return question ? question->answer(&request) : metrics_check(&request);
 }

@@ -97,7 +97,7 @@ const struct option option_table[] = {
      "the set for each of them"},
     {OPTION_METRICS_FILE, FOR(PROFILE), 0, "gpu-metrics-config", FORM_VALUE, "FILE.json",
      "likewise, from a file"},
-    {OPTION_METRICS_CHECK, FOR(PROFILE), 0, "check-gpu-metrics-list", FORM_LIST, "METRIC,...",
+    {OPTION_METRICS_CHECK, FOR(PROFILE), 0, "check-gpu-metrics-list", FORM_LIST, "METRIC,...|SET",
      "only say whether these fit into one pass; with --architecture it needs no GPU"},
     {OPTION_GPU_CLOCKS, FOR(PROFILE), 0, "gpu-clocks", FORM_VALUE, "unaltered|base|boost",
      "hold the GPUs' clocks during the run, which needs root (default: unaltered)"},

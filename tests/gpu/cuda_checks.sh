@@ -168,6 +168,20 @@ check_pytorch_has_the_kernels_that_its_profiler_sees() {
         expect operators "SELECT count(*) > 0 FROM projections WHERE name LIKE 'aten::addmm%'" 1
 }
 
+check_counters_measure_a_known_load() {
+    local amount="SELECT CAST(sum(value * dur) / 1e9 / 1048576 AS INT) FROM (SELECT value,
+        lead(ts) OVER (PARTITION BY id ORDER BY ts) - ts AS dur FROM counters JOIN tracks ON id = track_id WHERE name ="
+    [[ ! -e $programs/replayed ]] || return "$skipped"
+    record 0 --gpu-metrics-device all "$programs/cuda_suite" load || return
+    grep gpu_metrics_unavailable errors && return "$skipped"
+    problems "" &&
+        expect "MiB read, of 8192" "SELECT ($amount 'DRAM read')) BETWEEN 8100 AND 9000" 1 &&
+        expect "MiB sent, of 256" "SELECT ($amount 'PCIe in')) BETWEEN 250 AND 400" 1 &&
+        expect power "SELECT min(value) > 0 FROM counters JOIN tracks ON id = track_id WHERE name = 'Power'" 1 &&
+        same "active while spinning" "$("$tutti" stats -r gpu_metrics_sum -f csv r.tutti |
+            awk -F, '/^SM active,.*spin/ { print ($2 > 95) }')" 1
+}
+
 check_what_tracing_costs() {
     [[ ! -e $programs/replayed ]] || return "$skipped"
     echo "  untraced: $(timeout 60 "$programs/cuda_lifetime" cost | paste -sd ' ')"

@@ -4,7 +4,7 @@
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <thread>
 
-#include "suite.cuh"
+#include "known_load.cuh"
 
 __device__ char table[4 * KIB];
 
@@ -280,5 +280,10 @@ CASE(names)
     OK(cudaDeviceSynchronize());
 }
 
-MAIN(LISTED(kernels), LISTED(launches), LISTED(copies), LISTED(streams), LISTED(threads),
-     LISTED(memory), LISTED(pools), LISTED(unified), LISTED(names))
+CASE(load)
+{
+    run_known_load();
+}
+
+MAIN(LISTED(load), LISTED(kernels), LISTED(launches), LISTED(copies), LISTED(streams),
+     LISTED(threads), LISTED(memory), LISTED(pools), LISTED(unified), LISTED(names))

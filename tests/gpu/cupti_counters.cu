@@ -9,7 +9,7 @@
 #include <iterator>
 #include <vector>
 
-#include "suite.cuh"
+#include "known_load.cuh"
 
 #define PARAMETERS(type, name, ...) \
     CUpti_##type##_Params name = {CUpti_##type##_Params_STRUCT_SIZE, NULL, __VA_ARGS__}
@@ -75,27 +75,6 @@ static void print_values(CUpti_Profiler_Host_Object *host, const Bytes &data, si
     printf("\n");
 }
 
-extern "C" __global__ void copy_words(const uint4 *from, uint4 *to)
-{
-    size_t i = blockIdx.x * blockDim.x + threadIdx.x;
-    to[i] = from[i];
-}
-
-/* With pauses: 20 ms on every SM, 8 GiB read and written on the device, 256 MiB sent to it. */
-static void run_known_load(char *from, char *to, char *pinned, int multiprocessors)
-{
-    usleep(10000);
-    LAUNCH(spin<<<multiprocessors, 1024>>>(20000));
-    OK(cudaDeviceSynchronize());
-    usleep(10000);
-    for (int i = 0; i < 8; i++)
-        LAUNCH(copy_words<<<1024 * MIB / sizeof(uint4) / 256, 256>>>((uint4 *)from, (uint4 *)to));
-    OK(cudaDeviceSynchronize());
-    usleep(10000);
-    OK(cudaMemcpy(to, pinned, 256 * MIB, cudaMemcpyHostToDevice));
-    usleep(10000);
-}
-
 static void print_samples(CUpti_Profiler_Host_Object *host, CUpti_PmSampling_Object *sampler,
                           const Bytes &data)
 {
@@ -114,11 +93,7 @@ static void print_samples(CUpti_Profiler_Host_Object *host, CUpti_PmSampling_Obj
 
 CASE(pm_sampling)
 {
-    char *pinned, *from = device_memory(1024 * MIB), *to = device_memory(1024 * MIB);
-    int multiprocessors;
-    OK(cudaMallocHost(&pinned, 256 * MIB));
-    OK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    run_known_load(from, to, pinned, multiprocessors);
+    run_known_load();
 
     PARAMETERS(Profiler_Initialize, profiler);
     OK(cuptiProfilerInitialize(&profiler));
@@ -150,7 +125,7 @@ CASE(pm_sampling)
     OK(cuptiPmSamplingStart(&start));
     printf("chip=%s monotonic_raw=%llu realtime=%llu\n", chip.pChipName, nanoseconds(),
            nanoseconds(CLOCK_REALTIME));
-    run_known_load(from, to, pinned, multiprocessors);
+    run_known_load();
     PARAMETERS(PmSampling_Stop, stop, sampler);
     OK(cuptiPmSamplingStop(&stop));
     PARAMETERS(PmSampling_DecodeData, decoded, sampler, data.data(), data.size());

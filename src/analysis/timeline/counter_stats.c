@@ -45,9 +45,9 @@ void counter_stats_write(const struct outline *outline, struct filter window,
                          struct table_sink *sink)
 {
     static const struct column columns[] = {
-        {"Counter", COLUMN_TEXT}, {"Unit", COLUMN_TEXT}, {"Min", COLUMN_PLAIN},
-        {"Mean", COLUMN_PLAIN},   {"Max", COLUMN_PLAIN}, {"Values", COLUMN_COUNT},
-        {"Track", COLUMN_PLAIN},
+        {"Counter", COLUMN_TEXT}, {"Unit", COLUMN_TEXT},  {"Min", COLUMN_PLAIN},
+        {"Mean", COLUMN_PLAIN},   {"Max", COLUMN_PLAIN},  {"Values", COLUMN_COUNT},
+        {"Track", COLUMN_PLAIN},  {"Covered", COLUMN_NS},
     };
     int64_t from = MAX(window.min_end, outline->start), to = MIN(window.max_ts, outline->end);
     sink->begin(sink, columns, COUNT_OF(columns));
@@ -64,6 +64,7 @@ void counter_stats_write(const struct outline *outline, struct filter window,
             cell_real(tally.high),
             cell_int(tally.count),
             cell_int(track->id),
+            cell_real(tally.time),
         };
         if (!isnan(tally.low) && !sink->row(sink, cells))
             break;

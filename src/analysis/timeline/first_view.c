@@ -30,6 +30,16 @@ static int rank_of(const struct outline_row *row)
     return unknown;
 }
 
+static size_t rank_of_group(const struct outline_row *row)
+{
+    static const char *const groups[] = {"Compute", "Memory", "Caches",
+                                         "Links",   "Other",  "Sensors"};
+    size_t rank = 0;
+    while (rank < COUNT_OF(groups) && strcmp(row->name, groups[rank]) != 0)
+        rank++;
+    return rank;
+}
+
 static bool is_device_work(const struct track *track)
 {
     return track && track->device != NO_VALUE &&
@@ -50,7 +60,10 @@ static int compare_siblings(const struct ordering *ordering, uint32_t left, uint
         return rank_of(a) - rank_of(b);
     if (a->has_device != b->has_device)
         return a->has_device ? -1 : 1;
-    if (strcmp(a->kind, "device") == 0 && track_a->device != track_b->device)
+    if (strcmp(a->kind, METRIC_GROUP_ROW) == 0 && rank_of_group(a) != rank_of_group(b))
+        return COMPARE(rank_of_group(a), rank_of_group(b));
+    if ((strcmp(a->kind, "device") == 0 || strcmp(a->kind, GPU_METRICS_ROW) == 0) &&
+        track_a->device != track_b->device)
         return COMPARE(track_a->device, track_b->device);
     bool is_process = strcmp(a->kind, "process") == 0;
     if (is_process && track_a->rank != track_b->rank)
@@ -101,7 +114,7 @@ void first_view_order(const struct outline *outline, const struct summary *work,
 }
 
 struct opening {
-    size_t processes, devices, metered, streams, threads;
+    size_t processes, devices, metered, groups, streams, threads;
     uint32_t last_process; /* of which a thread was opened */
 };
 
@@ -117,6 +130,8 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
         return opened->devices++ < OPEN_DEVICES;
     if (strcmp(row->kind, GPU_METRICS_ROW) == 0)
         return opened->metered++ < OPEN_DEVICES;
+    if (strcmp(row->kind, METRIC_GROUP_ROW) == 0)
+        return !opened->groups++;
     if (strcmp(row->kind, "thread") == 0) {
         bool is_busiest = opened->last_process != row->parent;
         opened->last_process = row->parent;

@@ -8,7 +8,7 @@
 
 enum { SECTOR_BYTES = 32 };
 
-/* The first name of a metric that a chip can count in one pass is taken. */
+/* The first name of a metric that a chip can count beside the others is taken. */
 static const struct native {
     enum metric_id id;
     const char *name;
@@ -18,6 +18,7 @@ static const struct native {
     {METRIC_SM_OCCUPANCY, "sm__warps_active_realtime" OF_PEAK},
     {METRIC_SM_ISSUE, "sm__inst_executed_realtime" OF_PEAK},
     {METRIC_TENSOR_ACTIVE, "sm__pipe_tensor_cycles_active_realtime" OF_PEAK},
+    {METRIC_TENSOR_ACTIVE, "sm__pipe_tensor_cycles_active" OF_PEAK},
     {METRIC_SM_CLOCK, "gpc__cycles_elapsed.avg.per_second", 1e-6},
     {METRIC_L1_THROUGHPUT, "l1tex__t_sectors" PER_SECOND, SECTOR_BYTES},
     {METRIC_L2_THROUGHPUT, "lts__t_sectors" PER_SECOND, SECTOR_BYTES},
@@ -199,11 +200,12 @@ static bool take_vendors_name(const struct pm_chip *chip, struct metric *metric,
     return true;
 }
 
-static void find_native(const struct pm_chip *chip, struct metric *metric)
+/* With no GPU, one that fits into a pass by itself. */
+static void find_native(const struct pm_chip *chip, const struct gpu *gpu, struct metric *metric)
 {
     for (const struct native *native = natives; native < natives + COUNT_OF(natives); native++)
         if (native->id == metric->id && !metric->native &&
-            passes_for(chip, native->name, NULL, 0) == 1) {
+            passes_for(chip, native->name, gpu, 0) == 1) {
             metric->native = native->name;
             metric->scale = native->scale ? native->scale : 1;
         }
@@ -214,7 +216,10 @@ bool pm_chip_plan(const struct pm_chip *chip, struct gpu *gpu, struct error *err
     vec_each (metric, &gpu->metrics) {
         if (metric->id == METRIC_NATIVE && !take_vendors_name(chip, metric, error))
             return false;
-        find_native(chip, metric);
+        find_native(chip, gpu, metric);
+        /* A set must work on any chip, even if that costs it a metric. */
+        if (metric->is_listed || gpu->choice.may_rerun)
+            find_native(chip, NULL, metric);
         if (!metric->native)
             continue;
         while (passes_for(chip, metric->native, gpu, metric->pass) != 1 &&

@@ -1,5 +1,6 @@
 #include "record/metrics/rows.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "model/device.h"
@@ -8,7 +9,10 @@
 uint32_t metered_gpu_track(struct model *model, struct metered_gpu *gpu)
 {
     if (!gpu->track) {
-        char *name = xformat("%s metrics", gpu->identity.name);
+        char *name = gpu->identity.number == NO_VALUE
+                         ? xformat("Metrics of %s", gpu->identity.name)
+                         : xformat("Metrics of GPU %" PRId64 ", %s", gpu->identity.number,
+                                   gpu->identity.name);
         struct track track = track_blank(GPU_METRICS_ROW, name);
         track.host = model->host;
         track.device = gpu->identity.number;

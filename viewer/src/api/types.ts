@@ -174,6 +174,8 @@ export type CounterStats = [
   max: number | null,
   values: number,
   row: number,
+  /** The time over which the mean is taken. */
+  covered: number,
 ];
 
 export type FunctionRow = [parent: number | null, name: string, self: number, total: number];
