@@ -9,7 +9,7 @@ struct sampler_task {
     bool with_counters;
 };
 
-void sampler_run(const void *task);
+void sampler_run(const void *context);
 
 /* For providers. The value holds from that time until the next. */
 void sampler_add_value(const struct metric *metric, int64_t monotonic_raw_ns, double value);
