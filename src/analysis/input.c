@@ -12,6 +12,12 @@ bool series_has_sampled_time(struct store *store, const struct series *series, c
            sample_label_is_time(store, (uint32_t)series->root.summary.longest_label, source);
 }
 
+bool series_has_pc_samples(struct store *store, const struct series *series)
+{
+    uint32_t label = (uint32_t)series->root.summary.longest_label;
+    return series->shape == SHAPE_SAMPLE && strcmp(store_label(store, label).source, "gpu") == 0;
+}
+
 bool input_has_sampled_time(const struct analysis_input *input, const char *source)
 {
     for (size_t i = 0; i < input->store_count; i++)

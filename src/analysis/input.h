@@ -32,6 +32,9 @@ bool sample_label_is_time(struct store *store, uint32_t label, const char *sourc
 /* Reads no rows: a track's samples are taken to be like its first. */
 bool series_has_sampled_time(struct store *store, const struct series *series, const char *source);
 
+/* Likewise. A GPU's samples have no times, so a window does not apply to them. */
+bool series_has_pc_samples(struct store *store, const struct series *series);
+
 bool input_has_sampled_time(const struct analysis_input *input, const char *source);
 bool input_has_kinds(const struct analysis_input *input, uint64_t kinds);
 /* Starts a merge of the window's spans of those kinds. Other kinds may be among them. */

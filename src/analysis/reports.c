@@ -10,7 +10,7 @@ static bool has_native_samples(const struct analysis_input *input)
 {
     for (size_t i = 0; i < input->store_count; i++)
         series_each (series, store_all_series(input->stores[i]))
-            if (series->shape == SHAPE_SAMPLE &&
+            if (series->shape == SHAPE_SAMPLE && !series_has_pc_samples(input->stores[i], series) &&
                 !series_has_sampled_time(input->stores[i], series, "python"))
                 return true;
     return false;
@@ -70,10 +70,14 @@ const struct report_kind report_kinds[] = {
      "A row for each device, and for each row that the timeline has under it."},
     {"gpu_metrics_sum", "GPU metrics, by kernel", 0, REPORT_BY_DEFAULT, report_gpu_metrics_sum,
      "A row for each kernel and metric, from the samples that lie wholly within the kernel; "
-     "shorter "
-     "kernels have none. Metrics are the whole GPU's, so they include what ran beside it. It needs "
-     "--gpu-metrics-device.",
+     "shorter kernels have none. Metrics are the whole GPU's, so they include what ran beside it. "
+     "It needs --gpu-metrics-device.",
      series_has_gpu_metrics},
+    {"gpu_pc_sum", "Kernels' source lines, by PC samples", 0, REPORT_BY_DEFAULT, report_gpu_pc_sum,
+     "A row for each kernel and source line. It needs --gpu-pc-sampling. The samples have no "
+     "times, "
+     "so it always covers the whole run.",
+     .applies = report_gpu_pc_sum_applies},
     {"library_sum", "Calls to BLAS and oneDNN", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
      report_library_sum,
      "A row for each routine or kind of primitive. One that another calls counts in both."},

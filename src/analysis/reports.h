@@ -30,6 +30,7 @@ const struct report_kind *report_kind_named(const char *name, const char **devic
 
 bool report_kind_applies(const struct report_kind *kind, const struct analysis_input *input);
 bool series_has_gpu_metrics(const struct store *store, const struct series *series);
+bool report_gpu_pc_sum_applies(const struct analysis_input *input);
 bool series_counts_brief_calls(const struct store *store, const struct series *series);
 bool series_shows_gil_or_collector(const struct store *store, const struct series *series);
 
@@ -41,4 +42,4 @@ report_function report_nvtx_sum, report_nvtx_pushpop_trace, report_nvtx_gpu_proj
     report_gpu_trace, report_gpu_kern_sum, report_gpu_kern_gb_sum, report_gpu_mem_time_sum,
     report_gpu_mem_size_sum, report_kern_exec_sum, report_gpu_tree, report_gpu_metrics_sum,
     report_cpu_sum, report_thread_state_sum, report_lock_sum, report_osrt_brief_sum,
-    report_library_sum, report_memory_sum, report_python_sum, report_gil_sum;
+    report_library_sum, report_memory_sum, report_python_sum, report_gil_sum, report_gpu_pc_sum;

@@ -73,6 +73,27 @@ static void pass_on_blacklist(const char *given)
     vec_free(&all);
 }
 
+static bool read_pc_sampling(struct arguments *arguments, struct record_options *options,
+                             struct error *error)
+{
+    const int64_t least = 1LL << WIRE_PC_SHORTEST_PERIOD, most = 1LL << WIRE_PC_LONGEST_PERIOD;
+    int64_t cycles = 0;
+    if (!arguments_number(arguments, OPTION_PC_INTERVAL, least, most, &cycles, error))
+        return false;
+    unsigned period = cycles ? 63 - (unsigned)__builtin_clzll((uint64_t)cycles) : 0;
+    if (cycles & (cycles - 1))
+        return fail(error, "--%s takes a power of 2, such as %lld or %lld",
+                    option_name(OPTION_PC_INTERVAL), 1LL << period, 2LL << period);
+    if (!(arguments->values[OPTION_PC_SAMPLING] ? arguments_flag(arguments, OPTION_PC_SAMPLING)
+                                                : cycles))
+        return true;
+    if (!(options->sources & 1U << WIRE_SOURCE_CUDA))
+        return fail(error, "--%s needs cuda among the sources of -t",
+                    option_name(OPTION_PC_SAMPLING));
+    options->cuda.features |= WIRE_CUDA_PC_SAMPLES | period << WIRE_PC_PERIOD_SHIFT;
+    return true;
+}
+
 bool cuda_options_read(struct arguments *arguments, struct record_options *options,
                        struct error *error)
 {
@@ -96,5 +117,5 @@ bool cuda_options_read(struct arguments *arguments, struct record_options *optio
     if (arguments_flag(arguments, OPTION_CUDA_PAGE_FAULTS))
         cuda->features |= WIRE_CUDA_PAGE_FAULTS;
     pass_on_blacklist(values[OPTION_CUDA_BLACKLIST]);
-    return true;
+    return read_pc_sampling(arguments, options, error);
 }

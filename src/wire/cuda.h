@@ -2,7 +2,7 @@
  * text that it points to as its name, and the recorder gives them their meaning. */
 #pragma once
 
-#include "wire/cupti_abi.h"
+#include "wire/cupti_pc_abi.h"
 
 #define WIRE_CUDA_VARIABLE "CUDA_INJECTION64_PATH"
 #define WIRE_CUPTI_VARIABLE "TUTTI_CUPTI" /* the user's choice of library */
@@ -24,7 +24,17 @@ enum wire_cuda_feature {
     WIRE_CUDA_PAGE_FAULTS = 0x200,
     WIRE_CUDA_WHOLE_GRAPHS = 0x400,
     WIRE_CUDA_SERIAL_KERNELS = 0x800,
+    WIRE_CUDA_PC_SAMPLES = 0x1000,
 };
+
+/* PC samples are 2 to the power of the period apart, in cycles. It is given in the features' high
+ * bits, where 0 leaves it to CUPTI. */
+enum { WIRE_PC_SHORTEST_PERIOD = 5, WIRE_PC_LONGEST_PERIOD = 31, WIRE_PC_PERIOD_SHIFT = 24 };
+
+static inline uint32_t wire_pc_period(uint64_t features)
+{
+    return features >> WIRE_PC_PERIOD_SHIFT & WIRE_PC_LONGEST_PERIOD;
+}
 
 /* Which records a call will have. */
 enum wire_cuda_role {
@@ -51,7 +61,17 @@ enum wire_cuda_topic {
     WIRE_CUDA_NODE, /* its id */
     WIRE_CUDA_CLONED_NODE, /* its id and the original's */
     WIRE_CUDA_EXECUTABLE, /* its id and its graph's */
+    WIRE_CUDA_RIVAL_REFUSED, /* another tool tried to subscribe */
+    WIRE_CUDA_RIVAL_TOOK_RECORDS,
+    WIRE_CUDA_SAMPLING_FAILED, /* CUPTI's error, which the name names; or one of the next constants
+                                */
+    WIRE_CUDA_SAMPLES_DROPPED, /* how many */
+    WIRE_CUDA_SAMPLES_OVERFLOWED,
+    WIRE_CUDA_SAMPLES_ABANDONED, /* a context's last could not be drained */
+    WIRE_CUDA_PCS_DISCARDED, /* how many instructions lost their last samples */
 };
+
+enum { WIRE_CUDA_LACKS_SAMPLING = 0x10000, WIRE_CUDA_PERIOD_REFUSED };
 
 struct wire_cuda_fact {
     uint64_t subject, value, topic, unused;
@@ -60,4 +80,17 @@ struct wire_cuda_fact {
 /* The record's bytes follow, as many as a cupti_record holds at most. */
 struct wire_cuda_activity {
     uint64_t size, unused;
+};
+
+enum { WIRE_CUDA_PC_BATCH = 0x10000 }; /* a kind of record that is ours */
+
+/* Samples of the function that the record names, or with no name of the driver's own kernels.
+ * `count` of them follow, and then their texts: a batch needs no other, so a pause can take any. */
+struct wire_pc_batch {
+    uint32_t kind, device, period, count;
+};
+
+struct wire_pc_sample {
+    uint32_t offset, line, count;
+    uint16_t file, reason; /* places among the texts */
 };

@@ -1,11 +1,13 @@
 /* Compiles only if our declarations of CUPTI agree with the headers that it is given. */
 #include <cupti.h>
+#include <cupti_pcsampling.h>
 #include <stddef.h>
 
-#include "wire/cupti_abi.h"
+#include "wire/cupti_pc_abi.h"
 
 #define CHECK_CONSTANT(name, value) _Static_assert(CUPTI_##name == (value), #name);
 CUPTI_ABI_CONSTANTS(CHECK_CONSTANT)
+CUPTI_ABI_PC_CONSTANTS(CHECK_CONSTANT)
 
 #define SAME_PLACE(ours, field, theirs, their_field) \
     _Static_assert(offsetof(ours, field) == offsetof(theirs, their_field), #field)
@@ -21,6 +23,12 @@ CUPTI_ABI_CONSTANTS(CHECK_CONSTANT)
     }
 #define CHECK(name, their_name) CHECK_AS(name, their_name, SKIP)
 #define CHECK_WHOLE(name, their_name) CHECK_AS(name, CUpti_Activity##their_name, CHECK_FIELD)
+#define SAME_SIZE(name, theirs) _Static_assert(sizeof(struct cupti_##name) == sizeof(theirs), #name)
+#define CHECK_PARAMETERS(name, theirs) \
+    CHECK(name, theirs) _Static_assert(sizeof(struct cupti_##name) == theirs##Size, #name);
+#define CHECK_SETTING(field, their_field) \
+    SAME_PLACE(struct cupti_pc_setting, attributeData.field, CUpti_PCSamplingConfigurationInfo, \
+               attributeData.their_field)
 
 int main(void)
 {
@@ -32,6 +40,16 @@ int main(void)
     SAME_PLACE(struct cupti_memory, memoryPoolConfig.size, CUpti_ActivityMemory3,
                memoryPoolConfig.pool.size);
     SAME_PLACE(struct cupti_object_id, threadId, CUpti_ActivityObjectKindId, pt.threadId);
+    CUPTI_ABI_PC_STRUCTURES(CHECK)
+    CUPTI_ABI_PC_PARAMETERS(CHECK_PARAMETERS)
+    CHECK_PARAMETERS(pc_switch, CUpti_PCSamplingDisableParams)
+    SAME_SIZE(stall, CUpti_PCSamplingStallReason);
+    SAME_SIZE(pc_buffer, CUpti_PCSamplingData);
+    SAME_SIZE(pc_setting, CUpti_PCSamplingConfigurationInfo);
+    CHECK_SETTING(number, samplingPeriodData.samplingPeriod);
+    CHECK_SETTING(reasons.count, stallReasonData.stallReasonCount);
+    CHECK_SETTING(reasons.indexes, stallReasonData.pStallReasonIndex);
+    _Static_assert(sizeof(CUpti_PCSamplingPCData) == CUPTI_ABI_PC_SIZE(CUPTI_API_VERSION), "a PC");
     _Static_assert(CUPTI_API_VERSION >= CUPTI_ABI_OLDEST && CUPTI_API_VERSION <= CUPTI_ABI_NEWEST,
                    "a known version");
 

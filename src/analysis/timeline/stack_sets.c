@@ -12,7 +12,10 @@
 static void add_sample_title(struct buffer *out, struct label label)
 {
     out->count = 0;
-    buffer_format(out, "%s: %s", source_title(label.source), label.name);
+    if (strcmp(label.source, "gpu") == 0)
+        buffer_add_text(out, "GPU: PC samples of the whole run");
+    else
+        buffer_format(out, "%s: %s", source_title(label.source), label.name);
 }
 
 static void find_sample_sets(struct stack_sets *sets, struct store *store,
@@ -178,7 +181,8 @@ static double time_within(const struct row *span, struct filter window)
 static void add_stacked_rows(struct adding *adding, const struct series *series)
 {
     struct cursor cursor;
-    cursor_open(&cursor, adding->store, series, adding->window);
+    cursor_open(&cursor, adding->store, series,
+                series_has_pc_samples(adding->store, series) ? FILTER_ALL : adding->window);
     cursor.skips_args = true;
     cursor.keeps_blocks = false;
     int64_t last_label = -1;

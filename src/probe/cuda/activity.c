@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "probe/cuda/cupti.h"
+#include "probe/cuda/pc_sampling.h"
 #include "probe/os/calls.h"
 
 enum { BUFFER_SIZE = 1 << 20, SPARE_BUFFERS = 16 };
@@ -110,8 +111,10 @@ static void *flush_periodically(void *unused)
         int64_t period = is_on ? (int64_t)settings.numbers[WIRE_CUDA_FLUSH_PERIOD] : 0;
         period = period ? period : NS_PER_S / 10;
         syscall(SYS_nanosleep, &(struct timespec){period / NS_PER_S, period % NS_PER_S}, NULL);
-        if (settings.numbers[WIRE_CUDA_FLUSH_PERIOD])
+        if (settings.numbers[WIRE_CUDA_FLUSH_PERIOD]) {
             cuda_activity_flush();
+            pc_sampling_drain();
+        }
     }
     return unused;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "probe/cuda/activity.h"
+#include "probe/cuda/pc_sampling.h"
 #include "probe/stack.h"
 
 enum { MOST_FUNCTIONS = 2048 };
@@ -18,6 +19,7 @@ enum trait {
     RESETS_DEVICE = 0x100,
     LAUNCHES_GRAPH = 0x200,
     GIVES_NO_STATUS = 0x400,
+    RUNS_KERNELS = 0x800,
 };
 
 static _Atomic uint16_t known_traits[2][MOST_FUNCTIONS];
@@ -99,6 +101,7 @@ static uint16_t find_traits(bool is_driver, const char *name)
                                !is_driver
                            ? GIVES_NO_STATUS
                            : 0) |
+                      (role == WIRE_CUDA_LAUNCHES ? RUNS_KERNELS : 0) |
                       (begins_with_any(name, "GraphLaunch") ? LAUNCHES_GRAPH : 0) |
                       (begins_with_any(name, "DeviceReset") ? RESETS_DEVICE : 0));
 }
@@ -132,6 +135,8 @@ static void enter(const struct cupti_callback *call)
         cuda_activity_flush();
     if (UNLIKELY(self.traits & MANAGES_MEMORY))
         cuda_activity_expect_managed_memory(call->context);
+    if (self.traits & RUNS_KERNELS)
+        pc_sampling_note_launch(call->context);
     if (is_traced && role)
         event_begin(self.channel, text_of(call->functionName), &correlation, 1);
     else if (is_traced)

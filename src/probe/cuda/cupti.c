@@ -13,7 +13,7 @@ struct search {
     char complaint[400]; /* about the first that was found */
 };
 
-static const char *name_of_error(uint32_t result)
+const char *cupti_error_name(uint32_t result)
 {
     const char *name = NULL;
     return cupti.GetResultString(result, &name) == 0 && name ? name : "an unknown error";
@@ -24,7 +24,7 @@ bool cupti_succeeded(uint32_t result, const char *what)
     char text[200];
     if (!result)
         return true;
-    snprintf(text, sizeof text, "%s, because of %s", what, name_of_error(result));
+    snprintf(text, sizeof text, "%s, because of %s", what, cupti_error_name(result));
     event_report_problem(CHANNEL_CUDA, WIRE_CUDA_LIMITED, text);
     return false;
 }
@@ -36,6 +36,10 @@ static bool load_functions(void *library)
 #define REQUIRE(name, ...) is_whole = is_whole && cupti.name;
     CUPTI_FUNCTIONS(LOAD)
     CUPTI_OPTIONAL_FUNCTIONS(LOAD)
+    CUPTI_SAMPLING_FUNCTIONS(LOAD)
+    CUPTI_SAMPLING_FUNCTIONS(REQUIRE)
+    cupti.can_sample = is_whole;
+    is_whole = true;
     CUPTI_FUNCTIONS(REQUIRE)
     cupti.version = 0;
     if (cupti.GetVersion)
@@ -66,7 +70,7 @@ static void try_library(struct search *search, const char *path)
     else if (result)
         snprintf(search->complaint, room,
                  "%.200s gave %s; name one that fits the driver in " WIRE_CUPTI_VARIABLE, path,
-                 name_of_error(result));
+                 cupti_error_name(result));
 }
 
 /* Both for a toolkit's folder and for the folders of NVIDIA's wheels. */
@@ -101,6 +105,13 @@ static int notice_library(struct dl_phdr_info *library, size_t size, void *found
     if (!loaded->runtime && strstr(library->dlpi_name, "/libcudart.so"))
         loaded->runtime = library->dlpi_name;
     return 0;
+}
+
+const char *cupti_loaded_path(void)
+{
+    struct loaded loaded = {0};
+    dl_iterate_phdr(notice_library, &loaded);
+    return loaded.cupti;
 }
 
 static void search_everywhere(struct search *search)

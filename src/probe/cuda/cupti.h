@@ -34,14 +34,27 @@ typedef void cupti_buffer_taker(void *context, uint32_t stream, uint8_t *buffer,
 #define CUPTI_OPTIONAL_FUNCTIONS(X) \
     X(GetGraphExecId, void *, uint32_t *) \
     X(ActivityEnableCudaEventDeviceTimestamps, uint8_t)
+#define CUPTI_SAMPLING_FUNCTIONS(X) \
+    X(GetDeviceId, void *, uint32_t *) \
+    X(PCSamplingEnable, struct cupti_pc_switch *) \
+    X(PCSamplingDisable, struct cupti_pc_switch *) \
+    X(PCSamplingGetNumStallReasons, struct cupti_reason_count *) \
+    X(PCSamplingGetStallReasons, struct cupti_reason_list *) \
+    X(PCSamplingSetConfigurationAttribute, struct cupti_pc_settings *) \
+    X(PCSamplingGetConfigurationAttribute, struct cupti_pc_settings *) \
+    X(PCSamplingGetData, struct cupti_pc_request *) \
+    X(GetCubinCrc, struct cupti_cubin_crc *) \
+    X(GetSassToSourceCorrelation, struct cupti_source_line *)
 /* clang-format on */
 
 struct cupti {
 #define DECLARE(name, ...) uint32_t (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
     CUPTI_FUNCTIONS(DECLARE)
     CUPTI_OPTIONAL_FUNCTIONS(DECLARE)
+    CUPTI_SAMPLING_FUNCTIONS(DECLARE)
 #undef DECLARE
     uint32_t version;
+    bool can_sample;
     void *subscriber;
 };
 
@@ -49,6 +62,9 @@ extern struct cupti cupti;
 
 /* Loads it and subscribes. If that fails, the report says why. */
 bool cupti_subscribe(cupti_listener *listener);
+/* Of the copy that the process has loaded; NULL if there is none. */
+const char *cupti_loaded_path(void);
+const char *cupti_error_name(uint32_t result);
 /* Reports a result other than 0 as "WHAT, because of ERROR". */
 bool cupti_succeeded(uint32_t result, const char *what);
 

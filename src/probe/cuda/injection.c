@@ -4,6 +4,7 @@
 
 #include "probe/cuda/activity.h"
 #include "probe/cuda/calls.h"
+#include "probe/cuda/pc_sampling.h"
 
 static _Atomic bool is_started;
 static bool has_records;
@@ -46,6 +47,7 @@ static void on_resource(uint32_t event, const struct cupti_resource *resource)
     default:
         break;
     }
+    pc_sampling_note_resource(event, resource);
 }
 
 static void on_callback(void *unused, uint32_t domain, uint32_t id, const void *data)
@@ -67,10 +69,16 @@ static void listen_for_calls(bool is_on)
         CUPTI_ABI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_ABI_CBID_RESOURCE_STREAM_CREATED,
         CUPTI_ABI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_ABI_CBID_RESOURCE_GRAPHNODE_CLONED,
         CUPTI_ABI_CBID_RESOURCE_GRAPHEXEC_CREATED};
+    static const uint32_t for_sampling[] = {CUPTI_ABI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+                                            CUPTI_ABI_CBID_RESOURCE_MODULE_LOADED,
+                                            CUPTI_ABI_CBID_RESOURCE_MODULE_UNLOAD_STARTING};
     cupti.EnableDomain(is_on, cupti.subscriber,
                        CUPTI_ABI_CB_DOMAIN_STATE); /* not in all versions */
     for (size_t i = 0; i < COUNT_OF(resources); i++)
         cupti.EnableCallback(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_RESOURCE, resources[i]);
+    for (size_t i = 0; cuda_wants(WIRE_CUDA_PC_SAMPLES) && i < COUNT_OF(for_sampling); i++)
+        cupti.EnableCallback(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_RESOURCE,
+                             for_sampling[i]);
     cupti_succeeded(cupti.EnableDomain(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_RUNTIME_API),
                     "the runtime's calls are not traced");
     cupti_succeeded(cupti.EnableDomain(is_on, cupti.subscriber, CUPTI_ABI_CB_DOMAIN_DRIVER_API),
@@ -80,10 +88,11 @@ static void listen_for_calls(bool is_on)
 static void finish(void)
 {
     KEEP_ERRNO;
+    pc_sampling_stop();
     cuda_activity_stop(false);
 }
 
-static void start(void)
+static void start(bool is_late)
 {
     KEEP_ERRNO;
     if (!session_traces(WIRE_SOURCE_CUDA) || atomic_exchange(&is_started, true))
@@ -97,6 +106,7 @@ static void start(void)
     cuda_calls_start();
     if (has_records)
         cuda_activity_start();
+    pc_sampling_start(is_late);
     listen_for_calls(true);
 }
 
@@ -104,7 +114,7 @@ EXPORTED int InitializeInjection(void);
 
 int InitializeInjection(void)
 {
-    start();
+    start(false);
     return 1;
 }
 
@@ -112,7 +122,7 @@ int InitializeInjection(void)
 void cuda_join(void)
 {
     if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
-        start();
+        start(true);
 }
 
 void cuda_leave(void)
@@ -120,5 +130,6 @@ void cuda_leave(void)
     if (!atomic_exchange(&is_started, false) || !cupti.subscriber)
         return;
     listen_for_calls(false);
+    pc_sampling_stop();
     cuda_activity_stop(true);
 }

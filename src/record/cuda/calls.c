@@ -78,15 +78,23 @@ static bool lacks_work(const struct cuda *cuda, const struct cuda_call *call)
             (call->role == WIRE_CUDA_TRANSFERS && cuda->was_cut_short));
 }
 
+static const char *cause_of_loss(const struct cuda *cuda)
+{
+#define CURE "; run without torch.profiler or the like"
+    if (cuda->has_lost_records_to_rival)
+        return "as another tool in the program took CUPTI's records" CURE;
+    if (cuda->was_cut_short)
+        return "as their process ended before CUPTI delivered it";
+    return cuda->has_dropped ? "as CUPTI dropped it"
+                             : "though CUPTI dropped none. Another tool may have taken it" CURE;
+}
+
 static void forget(struct cuda *cuda, struct cuda_call *call)
 {
     if (call->is_lost && !call->has_records)
-        model_diagnose(
-            CUDA_DIAGNOSTIC(cuda, LOSS, "device_work_unfinished", .count = 1, .timed = true,
-                            .ts = call->span.ts),
-            cuda->was_cut_short
-                ? "launches have no device work, as their process ended before CUPTI delivered it"
-                : "launches have no device work: CUPTI dropped it, or gave it to another tool");
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_work_unfinished", .count = 1,
+                                       .timed = true, .ts = call->span.ts),
+                       "launches have no device work, %s", cause_of_loss(cuda));
     struct cuda_call **slot = &cuda->recent_calls[call->correlation % RECENT_CALLS];
     if (*slot == call)
         *slot = NULL;

@@ -4,6 +4,7 @@
 #include "record/cuda/memory.h"
 #include "record/cuda/objects.h"
 #include "record/cuda/order.h"
+#include "record/cuda/pc_samples.h"
 #include "record/cuda/work.h"
 
 static struct cuda *cuda_of(struct process *process)
@@ -87,6 +88,7 @@ static void take_fact(struct cuda *cuda, const struct parsed *record, struct eve
         cuda->has_ended = true;
         break;
     case WIRE_CUDA_DROPPED:
+        cuda->has_dropped = true;
         model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_records_dropped", .timed = true,
                                        .ts = record->ts,
                                        .count = (int64_t)MIN(fact->subject, INT32_MAX)),
@@ -104,8 +106,14 @@ static void take_fact(struct cuda *cuda, const struct parsed *record, struct eve
     case WIRE_CUDA_CLONED_NODE:
         cuda_clone_node(cuda, fact->subject, fact->value);
         break;
-    default:
+    case WIRE_CUDA_RIVAL_REFUSED:
+        cuda->has_refused_rival = true;
         break;
+    case WIRE_CUDA_RIVAL_TOOK_RECORDS:
+        cuda->has_lost_records_to_rival = true;
+        break;
+    default:
+        cuda_note_sampling(cuda, record);
     }
 }
 
@@ -198,6 +206,9 @@ static void take_activity(struct cuda *cuda, const struct parsed *parsed)
     case CUPTI_ABI_ACTIVITY_KIND_OVERHEAD:
         take_overhead(cuda, &record.overhead);
         break;
+    case WIRE_CUDA_PC_BATCH:
+        cuda_add_pc_samples(cuda, parsed);
+        break;
     default:
         cuda_add_work(cuda, &record, parsed->name, parsed->ts);
         cuda_add_memory_record(cuda, &record, parsed->name, parsed->ts);
@@ -226,8 +237,19 @@ bool cuda_record_at_once(struct process *process, const struct thread *thread,
 
 void cuda_advance(struct process *process, int64_t now)
 {
-    if (process->cuda)
-        cuda_store_memory_changes(process->cuda, cuda_settle_calls(process->cuda, now));
+    if (!process->cuda)
+        return;
+    cuda_store_memory_changes(process->cuda, cuda_settle_calls(process->cuda, now));
+    cuda_pc_samples_advance(process->cuda, now);
+}
+
+/* One that took the records says so through the launches that lack them. */
+static void tell_of_rival(struct cuda *cuda)
+{
+    if (cuda->has_refused_rival && !cuda->has_lost_records_to_rival)
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, WARNING, "cupti_refused_tool", .count = 1),
+                       "torch.profiler or a like tool in the program saw no device work, as CUPTI "
+                       "serves one tool and Tutti came first; to use it, leave cuda out of -t");
 }
 
 void cuda_finish(struct process *process)
@@ -236,6 +258,8 @@ void cuda_finish(struct process *process)
     if (!cuda)
         return;
     cuda_calls_finish(cuda);
+    tell_of_rival(cuda);
+    cuda_pc_samples_finish(cuda);
     cuda_store_memory_changes(cuda, INT64_MAX);
     cuda_memory_free(cuda);
     cuda_order_free(cuda);

@@ -12,6 +12,7 @@ struct cuda_device {
     struct device *device;
     struct multiprocessor multiprocessor; /* zeros until its record has come */
     struct stream *unified; /* NULL until it is needed */
+    uint32_t sample_track; /* 0 likewise */
     bool is_named_by_user;
 };
 
@@ -101,11 +102,19 @@ struct kernel_name {
     struct work_memo memo;
 };
 
+struct pc_samples {
+    struct map sums; /* those yet to be stored, by track and stack */
+    int64_t first_heard, stored_at;
+    uint64_t without_lines;
+    bool has_any, has_failed;
+};
+
 struct cuda {
     struct process *process;
     struct model *model;
     int64_t clock_offset; /* from CUPTI's times to the report's */
     bool has_ended, was_cut_short; /* with all its records flushed, or without */
+    bool has_dropped, has_refused_rival, has_lost_records_to_rival;
 
     struct map devices, contexts, streams, nodes, events; /* by id */
     struct map stream_ids, context_ids; /* by handle; each is the id plus 1 */
@@ -123,6 +132,8 @@ struct cuda {
     struct map pool_sizes; /* by address */
     int64_t last_change, reserved;
     uint32_t pool_track, fault_track;
+
+    struct pc_samples pc_samples;
 };
 
 static inline int64_t cuda_time(const struct cuda *cuda, uint64_t cupti_time)
