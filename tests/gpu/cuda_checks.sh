@@ -150,6 +150,20 @@ check_a_kill_loses_little_and_counts_it() {
     done
 }
 
+check_pc_samples_find_the_lines_that_stall() {
+    local top="SELECT r.function FROM samples JOIN stacks r ON r.id = stack_id WHERE source = 'gpu' AND
+        r.file LIKE '%sampled_kernel.cu' AND r.line = LINE GROUP BY 1 ORDER BY sum(weight) DESC LIMIT 1"
+    record 0 --gpu-pc-sampling-interval 4096 "$programs/cuda_sampled" || return
+    if grep -q 'for administrators' errors; then
+        sed 's/^/  /' errors
+        return "$skipped"
+    fi
+    kernels 1 && all_is_launched &&
+        expect interval "SELECT value FROM meta WHERE key = 'gpu_pc_sampling_interval'" 4096 &&
+        expect "the load's stall" "${top/LINE/6}" long_scoreboard &&
+        expect "the product's stall" "${top/LINE/9}" wait
+}
+
 check_cublas_and_cudnn_calls_hold_their_launches() {
     [[ -x $programs/cuda_libraries ]] || return "$skipped"
     record 0 -t blas,dnn "$programs/cuda_libraries" libraries && all_is_launched &&
@@ -162,6 +176,7 @@ check_pytorch_has_the_kernels_that_its_profiler_sees() {
     timeout 60 "$python" "$checks/torch_step.py" profiled >out 2>errors
     local theirs
     theirs=$(printed device_events)
+    record 0 "$python" "$checks/torch_step.py" profiled && problems cupti_refused_tool || return
     record 0 --pytorch --python-backtrace --gpu-memory-usage "$python" "$checks/torch_step.py" plain && all_is_launched &&
         expect "device events" "SELECT count(*) FROM spans r, links l WHERE r.name = 'measured' AND
             l.kind = 'launch' AND l.from_ts BETWEEN r.ts AND r.ts + r.dur" "$theirs" &&

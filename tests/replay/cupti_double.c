@@ -30,7 +30,7 @@ static struct {
     uint64_t id;
 } ids[MOST_IDS];
 
-static bool has_fault(const char *name)
+bool double_has_fault(const char *name)
 {
     const char *fault = getenv("CUPTI_DOUBLE");
     return fault && strcmp(fault, name) == 0;
@@ -153,7 +153,10 @@ uint64_t double_now(void)
 
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
-    *version = has_fault("future") ? 150000 : CUPTI_API_VERSION;
+    *version = double_has_fault("future")      ? 150000
+               : double_has_fault("cuda_11")   ? 17
+               : double_has_fault("cuda_12_1") ? 18
+                                               : CUPTI_API_VERSION;
     return CUPTI_SUCCESS;
 }
 
@@ -168,10 +171,10 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
                            void *data)
 {
     (void)data;
-    MUST(!has_fault("future"));
-    if (tool.listener || has_fault("taken"))
+    MUST(!double_has_fault("future") && !double_has_fault("cuda_11"));
+    if (tool.listener || double_has_fault("taken"))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-    if (has_fault("no_driver"))
+    if (double_has_fault("no_driver"))
         return CUPTI_ERROR_NOT_INITIALIZED;
     tool.listener = listener;
     tool.pid = getpid();

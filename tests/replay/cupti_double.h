@@ -1,10 +1,12 @@
 /* Stands for libcupti where there is no GPU. It is built with NVIDIA's headers, gives a tool only
  * what that has enabled, and aborts when the tool breaks a documented rule.
- * CUPTI_DOUBLE may name a fault: taken, future or no_driver. */
+ * CUPTI_DOUBLE may name a fault: taken, future, cuda_11, cuda_12_1 or no_driver. */
 #pragma once
 
 #include <cupti.h>
 #include <stdbool.h>
+
+bool double_has_fault(const char *name);
 
 /* As the driver does when it initialises. */
 void double_inject(void);

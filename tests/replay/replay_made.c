@@ -6,35 +6,6 @@
 #include "../programs/cases.h"
 #include "calls.h"
 
-#define CALL(name, version, correlation) \
-    play_call(#name, CUPTI_RUNTIME_TRACE_CBID_##name##_v##version, correlation, 0)
-
-static CUpti_ActivityKernel10 kernel_of(uint32_t correlation, const char *name, uint64_t start)
-{
-    return (CUpti_ActivityKernel10){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                    .registersPerThread = 32,
-                                    .start = start,
-                                    .end = start + 2000,
-                                    .contextId = 1,
-                                    .streamId = 7,
-                                    .gridX = 100,
-                                    .gridY = 1,
-                                    .gridZ = 1,
-                                    .blockX = 128,
-                                    .blockY = 1,
-                                    .blockZ = 1,
-                                    .correlationId = correlation,
-                                    .gridId = correlation,
-                                    .name = name};
-}
-
-static void launch(uint32_t correlation, const char *name)
-{
-    CALL(cudaLaunchKernel, 7000, correlation);
-    CUpti_ActivityKernel10 kernel = kernel_of(correlation, name, double_now());
-    double_add_record(&kernel);
-}
-
 CASE(one)
 {
     double_inject();
@@ -134,6 +105,39 @@ CASE(killed)
     raise(SIGKILL);
 }
 
+/* As torch.profiler does. */
+CASE(rival_subscribes)
+{
+    CUpti_SubscriberHandle rival;
+    double_inject();
+    launch(1, "before");
+    for (int i = 0; i < 2; i++)
+        MUST(cuptiSubscribe(&rival, NULL, NULL) == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+    launch(2, "after");
+}
+
+static void give_rivals_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = calloc(1, *size = 1 << 20);
+    *most_records = 0;
+}
+
+static void take_rivals_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                               size_t used)
+{
+    printf("context=%p stream=%u size=%zu used=%zu\n", (void *)context, stream, size, used);
+    free(buffer);
+}
+
+CASE(rival_takes_records)
+{
+    double_inject();
+    launch(1, "before");
+    double_deliver();
+    MUST(cuptiActivityRegisterCallbacks(give_rivals_buffer, take_rivals_buffer) == CUPTI_SUCCESS);
+    launch(2, "after");
+}
+
 /* Each launch is two callbacks and a record; the names are as long as PyTorch's. */
 CASE(burst)
 {
@@ -156,3 +160,4 @@ CASE(burst)
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
      LISTED(killed), LISTED(second_gpu), LISTED(burst))
+     LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(burst))

@@ -38,7 +38,7 @@ exec '{replay}' '{logs}'/$name.log
 @pytest.fixture(scope="session")
 def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
-    run(installed("zstd"), "-dq", "--output-dir-flat", folder, *CAPTURES.glob("*.log.zst"))
+    run(installed("zstd"), "-dq", "--output-dir-flat", folder, *CAPTURES.glob("*.zst"))
     return folder
 
 
@@ -57,11 +57,17 @@ def test_the_checks_for_real_hardware_pass_on_its_captures(logs):
     for name in ("cuda_suite", "cuda_graphs", "cuda_lifetime"):
         script = REPLAYER.format(captures=CAPTURES, replay=built("replay_log"), logs=logs)
         (programs / name).write_text(script)
-        (programs / name).chmod(0o755)
+    samples = f"'{CAPTURES}/pc_sampling_traced.txt' '{logs}/sampled_kernel.cubin'"
+    (programs / "cuda_sampled").write_text(
+        f"#!/bin/sh\nexec '{built('replay_samples')}' captured {samples}\n"
+    )
+    for program in programs.iterdir():
+        program.chmod(0o755)
     env = {"TUTTI_BUILD": str(BUILD), "TUTTI_CUDA_PROGRAMS": str(programs)}
     command = f"'{ROOT}/scripts/check-gpu' reports cuda >&2"
     verdicts = run("sh", "-c", command, env=env).stderr
     assert verdicts.count("ok: ") == 16 and verdicts.count("skipped: ") == 4
+    assert verdicts.count("ok: ") == 17 and verdicts.count("skipped: ") == 3
 
 
 def test_pytorch_has_the_kernels_that_its_own_profiler_saw(logs):
@@ -157,11 +163,46 @@ def test_a_kill_keeps_what_the_timer_flushed_and_counts_the_rest():
 
 @pytest.mark.parametrize(
     "fault, cause",
-    [("taken", "torch.profiler"), ("future", "version 150000"), ("no_driver", "NOT_INITIALIZED")],
+    [
+        ("taken", "torch.profiler"),
+        ("future", "version 150000"),
+        ("cuda_11", "version 17"),
+        ("no_driver", "NOT_INITIALIZED"),
+    ],
 )
 def test_a_cupti_that_cannot_be_used_gets_one_message(fault, cause):
     report = made("one", env={"CUPTI_DOUBLE": fault})
     assert report.diagnostics() == {"cuda_untraced": 1} and cause in report.stderr
+
+
+def test_a_tool_that_comes_second_gets_cuptis_answer_and_one_message():
+    report = made("rival_subscribes")
+    assert report.counts("kernel") == {"before": 1, "after": 1}
+    assert report.diagnostics() == {"cupti_refused_tool": 1}
+    assert report.stderr.count("torch.profiler") == 1 and "out of -t" in report.stderr
+
+    report = made("rival_takes_records")
+    assert report.counts("kernel") == {"before": 1} and "used=216" in report.stdout
+    assert report.diagnostics() == {"device_work_unfinished": 1}
+    assert "another tool in the program took" in report.stderr
+
+
+@pytest.mark.parametrize("sources, result", [("cuda", 39), ("nvtx", 0)])
+def test_a_tool_in_an_extension_of_python_reaches_its_own_cupti(sources, result):
+    extension = """
+    void double_inject(void);
+    int cuptiSubscribe(void **subscriber, void *listener, void *data);
+    static void *subscriber;
+    int subscribe(void) { double_inject(); return cuptiSubscribe(&subscriber, subscribe, 0); }
+    """
+    double = built("replay/libcupti.so.13")
+    options = ["-xnone", double, f"-Wl,-rpath,{double.parent}"]
+    source = "import ctypes; print(ctypes.CDLL('./tool.so').subscribe())"
+    for level in ("-O0", "-O2"):  # the second makes it a call in a tail
+        run("gcc", level, "-shared", "-fPIC", "-otool.so", "-xc", "-", *options, input=extension)
+        report = profile("-s", "none", "-t", sources, PYTHON, "-c", source)
+        assert int(report.stdout) == result
+        assert ("cupti_refused_tool" in report.diagnostics()) == bool(result)
 
 
 def test_a_fatal_error_is_passed_on():
