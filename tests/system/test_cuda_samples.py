@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from support import ROOT, built, installed, profile, run, tutti
+from pythons import PYTHON
+from support import ROOT, TUTTI, Report, built, installed, profile, run, tutti
 
 CAPTURES = ROOT / "tests" / "fixtures" / "cupti"
 ONLY_CUDA = ["-s", "none", "-t", "cuda"]
@@ -119,6 +120,29 @@ def test_each_context_is_sampled_from_its_creation_to_its_end():
     assert kernels(report) == {"first(float*)": 10, "second": 21, "again": 5}
     by_device = "SELECT device, sum(weight) FROM samples JOIN tracks ON id = track_id GROUP BY 1"
     assert report.rows(by_device) == [(0, 10), (3, 26)]
+
+
+def test_a_block_of_python_samples_a_context_that_is_there_already():
+    source = f"""
+import struct, tutti
+from ctypes import CDLL, addressof, c_void_p, create_string_buffer
+cupti = CDLL("{built("replay/libcupti.so.13")}")
+CDLL("./libcuda.so.1")
+cupti.double_context.restype = c_void_p
+cupti.double_add_reason(1, b"wait")
+context = cupti.double_context(0)
+call, kernel = create_string_buffer(b"cuLaunchKernel"), create_string_buffer(b"kernel")
+for count in (100, 200):
+    with tutti.profile(f"r{{count}}", sample="none", gpu_pc_sampling=True):
+        for site in (0, 1):
+            cupti.double_call(1, 307, struct.pack("IP24xP24x", site, addressof(call), context))
+        pc = struct.pack("16xPNII504x", addressof(kernel), 1, 1, count)
+        cupti.double_add_pc(c_void_p(context), pc, True)
+"""
+    run("gcc", "-shared", "-xc", os.devnull, "-o", "libcuda.so.1", "-Wl,-soname,libcuda.so.1")
+    run(PYTHON, "-c", source, env={"PYTHONPATH": str(ROOT / "python"), "TUTTI_BINARY": str(TUTTI)})
+    for count in (100, 200):
+        assert kernels(Report(f"r{count}.tutti")) == {"kernel": count}
 
 
 def test_lines_outlast_their_module_and_a_module_without_any_is_named():
