@@ -199,8 +199,8 @@ void model_report_exhausted_track(struct model *model, uint32_t track)
                    "a row holds %u events; further ones were dropped", UINT32_MAX);
 }
 
-static struct event_ref append(struct model *model, uint32_t track, enum shape shape,
-                               const struct row *row, const struct arg *args)
+static ALWAYS_INLINE struct event_ref append(struct model *model, uint32_t track, enum shape shape,
+                                             const struct row *row, const struct arg *args)
 {
     if (row->id) {
         uint32_t lane = shape == SHAPE_SPAN ? LANE_AUTO : 0;

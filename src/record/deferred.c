@@ -28,10 +28,29 @@ void deferred_add(struct process *process, struct view bytes, enum wire_source s
     enqueue(&process->deferred, (struct deferred){source, stack, call, bytes.size}, bytes.at);
 }
 
-static int compare_stamps(const void *left, const void *right)
+static size_t end_of_run(const struct deferred_place *places, size_t at, size_t count)
 {
-    const struct deferred_place *a = left, *b = right;
-    return a->ticks != b->ticks ? COMPARE(a->ticks, b->ticks) : COMPARE(a->offset, b->offset);
+    while (++at < count && places[at - 1].ticks <= places[at].ticks)
+        ;
+    return MIN(at, count);
+}
+
+/* Each ring gives its records in order, so there are few runs to merge. */
+void deferred_sort(struct deferred_place *places, size_t count)
+{
+    VEC(struct deferred_place) left = {0};
+    while (end_of_run(places, 0, count) < count)
+        for (size_t at = 0, right; (right = end_of_run(places, at, count)) < count;) {
+            size_t end = end_of_run(places, right, count), left_count = right - at;
+            vec_reserve(&left, left_count);
+            memcpy(left.items, places + at, left_count * sizeof *places);
+            for (size_t i = 0; i < left_count; at++)
+                places[at] = right < end && places[right].ticks < left.items[i].ticks
+                                 ? places[right++]
+                                 : left.items[i++];
+            at = end;
+        }
+    vec_free(&left);
 }
 
 static void change_memory(struct process *process, const struct parsed *record,
@@ -53,7 +72,7 @@ static void change_memory(struct process *process, const struct parsed *record,
 static void run(struct process *process, const struct deferred *deferred)
 {
     struct parsed record;
-    if (!parsed_from(&record, process->recording, view_of(deferred->bytes, deferred->size)))
+    if (!parsed_from(&record, process->recording, deferred->bytes, deferred->size))
         return;
     if (record.head.type == WIRE_STOP) {
         if (!host_stop_range(process, &record))
@@ -75,7 +94,7 @@ static void run(struct process *process, const struct deferred *deferred)
 void deferred_run(struct process *process, uint64_t horizon_ticks)
 {
     struct deferred_queue *queue = &process->deferred, later = {0};
-    vec_sort(&queue->places, compare_stamps);
+    deferred_sort(queue->places.items, queue->places.count);
     vec_each (place, &queue->places) {
         const struct deferred *deferred = (const void *)(queue->bytes.items + place->offset);
         if (place->ticks <= horizon_ticks)

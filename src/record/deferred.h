@@ -11,4 +11,6 @@
 void deferred_add(struct process *process, struct view bytes, enum wire_source source,
                   struct event_ref call, uint32_t stack);
 void deferred_run(struct process *process, uint64_t horizon_ticks);
+/* By their stamps; ties keep their order. */
+void deferred_sort(struct deferred_place *places, size_t count);
 void deferred_free(struct deferred_queue *queue);

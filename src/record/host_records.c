@@ -303,10 +303,10 @@ static bool channel_record(struct process *process, struct ring_reader *ring,
     return true;
 }
 
-bool host_record(struct process *process, struct ring_reader *ring, struct view bytes)
+bool host_record(struct process *process, struct ring_reader *ring, const char *bytes, size_t size)
 {
     struct parsed record;
-    if (!parsed_from(&record, process->recording, bytes))
+    if (!parsed_from(&record, process->recording, bytes, size))
         return false;
     if (record.head.type == WIRE_THREAD_BEGIN) {
         begin_thread(process, ring, &record);
@@ -344,13 +344,14 @@ bool host_record(struct process *process, struct ring_reader *ring, struct view 
         return true;
     case WIRE_STOP:
         if (!host_stop_range(process, &record))
-            deferred_add(process, bytes, WIRE_SOURCE_NVTX, (struct event_ref){0}, 0);
+            deferred_add(process, view_of(bytes, size), WIRE_SOURCE_NVTX, (struct event_ref){0}, 0);
         return true;
     default:
         if (record.head.channel >= ring->thread->channels[ring->in_handler].count)
             return false;
         struct channel *channel =
             &ring->thread->channels[ring->in_handler].items[record.head.channel];
-        return channel->scope.number && channel_record(process, ring, channel, &record, bytes);
+        return channel->scope.number &&
+               channel_record(process, ring, channel, &record, view_of(bytes, size));
     }
 }

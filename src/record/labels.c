@@ -15,13 +15,11 @@ struct scope labels_scope(struct labels *labels, enum wire_source source, const 
     return (struct scope){index + 1, source, labels->scopes.entries.items[index].bytes + 1};
 }
 
-uint32_t labels_key(struct labels *labels, enum wire_key key)
+uint32_t labels_add_key(struct labels *labels, enum wire_key key)
 {
 #define KEY_NAME(name) #name,
     static const char *const names[WIRE_KEY_COUNT] = {WIRE_KEYS(KEY_NAME)};
-    if (!labels->keys[key])
-        labels->keys[key] = model_string(labels->model, names[key]);
-    return labels->keys[key];
+    return labels->keys[key] = model_string(labels->model, names[key]);
 }
 
 uint32_t labels_add(struct labels *labels, const struct scope *scope, const char *name,

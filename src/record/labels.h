@@ -28,7 +28,12 @@ struct labels {
 const char *wire_source_name(enum wire_source source);
 
 struct scope labels_scope(struct labels *labels, enum wire_source source, const char *domain);
-uint32_t labels_key(struct labels *labels, enum wire_key key);
+__attribute__((cold)) uint32_t labels_add_key(struct labels *labels, enum wire_key key);
+
+static inline uint32_t labels_key(struct labels *labels, enum wire_key key)
+{
+    return LIKELY(labels->keys[key]) ? labels->keys[key] : labels_add_key(labels, key);
+}
 
 __attribute__((cold)) uint32_t labels_add(struct labels *labels, const struct scope *scope,
                                           const char *name, size_t units, uint32_t color,

@@ -32,7 +32,7 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_CUDA_ACTIVITY] = sizeof(struct wire_cuda_activity),
 };
 
-static const char *take_text(struct view *bytes, size_t units)
+static ALWAYS_INLINE const char *take_text(struct view *bytes, size_t units)
 {
     struct view text = view_take(bytes, units * WIRE_UNIT);
     if (text.size && text.at[text.size - 1])
@@ -40,7 +40,19 @@ static const char *take_text(struct view *bytes, size_t units)
     return text.size && !bytes->bad ? text.at : "";
 }
 
-static bool next_arg(struct view *args, struct wire_arg *arg, const char **text)
+/* The commonest sizes are spelt out, since a copy of a constant size is several times faster. */
+static ALWAYS_INLINE void take_body(struct parsed *record, struct view *bytes)
+{
+    size_t size = body_sizes[record->head.type];
+    if (size == WIRE_UNIT)
+        view_copy(bytes, &record->body, WIRE_UNIT);
+    else if (size == 2 * WIRE_UNIT)
+        view_copy(bytes, &record->body, 2 * WIRE_UNIT);
+    else if (size)
+        view_copy(bytes, &record->body, size);
+}
+
+static ALWAYS_INLINE bool next_arg(struct view *args, struct wire_arg *arg, const char **text)
 {
     if (!args->size || !view_copy(args, arg, sizeof *arg))
         return false;
@@ -49,15 +61,18 @@ static bool next_arg(struct view *args, struct wire_arg *arg, const char **text)
     return !args->bad;
 }
 
-bool parsed_from(struct parsed *record, struct recording *recording, struct view bytes)
+bool parsed_from(struct parsed *record, struct recording *recording, const char *at, size_t size)
 {
+    struct view bytes = view_of(at, size);
     if (!view_copy(&bytes, &record->head, sizeof record->head) || !record->head.type ||
         record->head.type >= WIRE_TYPE_END || record->head.channel >= WIRE_CHANNEL_LIMIT)
         return false;
     record->ts = timebase_convert(&recording->timebase, record->head.ticks);
     record->name = take_text(&bytes, record->head.name_units);
-    view_copy(&bytes, &record->body, body_sizes[record->head.type]);
-    record->args = bytes;
+    take_body(record, &bytes);
+    record->args.at = bytes.at;
+    record->args.size = bytes.size;
+    record->args.bad = false;
 
     struct wire_arg arg;
     const char *text;

@@ -30,8 +30,8 @@ struct parsed {
     struct view args; /* or the bytes of a stack or the like */
 };
 
-/* Points into `bytes`, which must be private. False if the record is malformed. */
-bool parsed_from(struct parsed *record, struct recording *recording, struct view bytes);
+/* Points into the bytes, which must be private. False if the record is malformed. */
+bool parsed_from(struct parsed *record, struct recording *recording, const char *at, size_t size);
 
 struct parsed_args {
     struct arg items[PARSED_ARG_LIMIT];

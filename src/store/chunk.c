@@ -33,27 +33,35 @@ static struct row varying_fields(const struct row *rows, size_t count)
 static void encode_args(struct codec *codec, struct buffer *out, const struct batch *batch,
                         size_t skip)
 {
-    VEC(struct arg) args = {0};
-    for (size_t i = skip; batch->args.count && i < batch->rows.count; i++)
-        for (size_t k = 0; k < batch->rows.items[i].arg_count; k++)
-            *vec_push(&args) = batch->args.items[batch->rows.items[i].first_arg + k];
-    if (!args.count)
+    const struct row *first = batch->rows.items + skip,
+                     *end = batch->rows.items + batch->rows.count;
+    size_t count = 0;
+    for (const struct row *row = first; batch->args.count && row < end; row++)
+        count += row->arg_count;
+    if (!count)
         return;
 
-    int64_t *column = codec_column(codec, args.count);
-    for (size_t i = 0; i < args.count; i++)
-        column[i] = (int64_t)args.items[i].key << 2 | args.items[i].type;
-    codec_pack_column(codec, out, args.count, COLUMN_PATTERNED);
+    int64_t *column = codec_column(codec, count);
+    size_t at = 0;
+    for (const struct row *row = first; row < end; row++) {
+        const struct arg *args = batch_args(batch, row);
+        for (size_t i = 0, size = row->arg_count; i < size; i++)
+            column[at++] = (int64_t)args[i].key << 2 | args[i].type;
+    }
+    codec_pack_column(codec, out, count, COLUMN_PATTERNED);
 
     int64_t previous[ARG_SLOTS] = {0};
-    for (size_t i = 0; i < args.count; i++) {
-        int64_t *slot = &previous[args.items[i].key % ARG_SLOTS];
-        int64_t difference = wrapping_sub(args.items[i].value, *slot);
-        *slot = args.items[i].value;
-        column[i] = (int64_t)((uint64_t)difference << 1 ^ (difference < 0 ? UINT64_MAX : 0));
+    at = 0;
+    for (const struct row *row = first; row < end; row++) {
+        const struct arg *args = batch_args(batch, row);
+        for (size_t i = 0, size = row->arg_count; i < size; i++) {
+            int64_t *slot = &previous[args[i].key % ARG_SLOTS];
+            int64_t difference = wrapping_sub(args[i].value, *slot);
+            *slot = args[i].value;
+            column[at++] = (int64_t)((uint64_t)difference << 1 ^ (difference < 0 ? UINT64_MAX : 0));
+        }
     }
-    codec_pack_column(codec, out, args.count, COLUMN_PATTERNED);
-    vec_free(&args);
+    codec_pack_column(codec, out, count, COLUMN_PATTERNED);
 }
 
 void chunk_encode(struct codec *codec, struct buffer *out, const struct chunk_head *head,

@@ -34,10 +34,12 @@ const struct merge_source *merge_next(struct merge *merge)
 {
     struct merge_source *last = merge->started ? heap_top(&merge->sources) : NULL;
     merge->started = true;
-    if (last && (last->row = cursor_next(&last->cursor)))
+    if (last && (last->row = cursor_next(&last->cursor))) {
+        __builtin_prefetch(last->row + 2); /* the CPU does not follow this many sources itself */
         heap_sink_top(&merge->sources);
-    else if (last)
+    } else if (last) {
         close_source(heap_pop(&merge->sources));
+    }
     return heap_top(&merge->sources);
 }
 

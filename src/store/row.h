@@ -146,13 +146,29 @@ static inline const struct arg *batch_args(const struct batch *batch, const stru
 /* `args` has row->arg_count items. */
 static inline void batch_add(struct batch *batch, const struct row *row, const struct arg *args)
 {
+    enum { ARGS_PER_CACHE_LINE = 64 / sizeof *args };
     struct row *added = vec_push(&batch->rows);
-    *added = *row;
+    __builtin_prefetch(added + 2, 1); /* the CPU does not follow dozens of batches by itself */
+    /* By fields: a row that was just put together would stall loads wider than its stores. */
+    _Static_assert(sizeof *row == 56, "each field is copied");
+    added->ts = row->ts;
+    added->dur = row->dur;
+    added->id = row->id;
+    added->peer = row->peer;
+    added->value = row->value;
+    added->label = row->label;
+    added->stack = row->stack;
+    added->first_arg = row->first_arg;
+    added->arg_count = row->arg_count;
+    added->kind = row->kind;
+    added->flags = row->flags;
     if (row->arg_count && args) {
         added->first_arg = (uint32_t)batch->args.count;
         vec_reserve(&batch->args, row->arg_count);
         memcpy(batch->args.items + batch->args.count, args, row->arg_count * sizeof *args);
         batch->args.count += row->arg_count;
+        for (size_t i = 0; i < row->arg_count; i += ARGS_PER_CACHE_LINE)
+            __builtin_prefetch(batch->args.items + batch->args.count + ARGS_PER_CACHE_LINE + i, 1);
     }
 }
 

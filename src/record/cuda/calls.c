@@ -31,7 +31,7 @@ static struct cuda_call *dequeue(struct call_queue *queue)
 struct cuda_call *cuda_add_call(struct cuda *cuda, uint32_t correlation, enum wire_cuda_role role,
                                 struct event_ref span)
 {
-    struct cuda_call *call = xmalloc(sizeof *call);
+    struct cuda_call *call = cuda->spare.count ? dequeue(&cuda->spare) : xmalloc(sizeof *call);
     *call =
         (struct cuda_call){NULL,        span,          span.end,
                            correlation, (uint8_t)role, .has_returned = role == WIRE_CUDA_LAUNCHES};
@@ -105,7 +105,7 @@ static void forget(struct cuda *cuda, struct cuda_call *call)
         vec_free(&call->extras->children);
         free(call->extras);
     }
-    free(call);
+    enqueue(&cuda->spare, call);
 }
 
 static void settle_first(struct cuda *cuda)
@@ -152,6 +152,8 @@ void cuda_calls_finish(struct cuda *cuda)
         forget(cuda, dequeue(&cuda->settled));
     while (cuda->overdue.count)
         forget(cuda, dequeue(&cuda->overdue));
+    while (cuda->spare.count)
+        free(dequeue(&cuda->spare));
     map_free(&cuda->displaced_calls, NULL);
     free(cuda->recent_calls);
 }

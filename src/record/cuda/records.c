@@ -182,9 +182,13 @@ static void take_activity(struct cuda *cuda, const struct parsed *parsed)
 {
     union cupti_record record;
     size_t size = MIN(MIN(parsed->body.cuda_activity.size, parsed->args.size), sizeof record);
-    memset(&record, 0, sizeof record);
-    if (size)
-        memcpy(&record, parsed->args.at, size);
+    if (size == sizeof record) { /* a copy of a constant size is several times faster */
+        memcpy(&record, parsed->args.at, sizeof record);
+    } else {
+        memset(&record, 0, sizeof record);
+        if (size)
+            memcpy(&record, parsed->args.at, size);
+    }
     switch (record.kind) {
     case CUPTI_ABI_ACTIVITY_KIND_DEVICE:
         cuda_describe_device(cuda, &record.device, parsed->name);

@@ -125,7 +125,7 @@ struct cuda {
 
     struct cuda_call **recent_calls; /* by the low bits of their correlation, which counts up */
     struct map displaced_calls; /* from there, by correlation */
-    struct call_queue unsettled, settled, overdue;
+    struct call_queue unsettled, settled, overdue, spare;
 
     struct heap memory_changes;
     struct interner call_names;
