@@ -22,7 +22,11 @@ test("PC samples are kernels, lines and stalls, whatever is selected", NEEDS_DOU
   const view = { selection: "0_1000", panel: "Functions", functions: "Top-down" };
   const viewer = await Viewer.open(t, file, { view });
   const names = (await viewer.table()).map((row) => row.Function);
-  assert.deepEqual(names.slice(0, 3), ["chase_then_multiply", "sampled_kernel.cu:6", "long_scoreboard"]);
+  assert.deepEqual(names.slice(0, 3), [
+    "chase_then_multiply",
+    "sampled_kernel.cu:6",
+    "long_scoreboard",
+  ]);
   assert.match(await viewer.text("#panel"), /GPU: PC samples of the whole run/);
   assert.ok((await viewer.text("#panel")).includes(total.toLocaleString("en-US")));
 });

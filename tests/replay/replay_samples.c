@@ -73,16 +73,20 @@ static void sample_line(CUcontext context, uint64_t crc, char *function, uint32_
 
 static char *text_after(const char *line, const char *key)
 {
+    static char texts[1 << 17], *next = texts; /* the tool reads them as late as at exit */
     const char *found = strstr(line, key);
     MUST(found);
-    return strndup(found + strlen(key), strcspn(found + strlen(key), " \n"));
+    found += strlen(key);
+    size_t size = strcspn(found, " \n");
+    char *text = next;
+    next += size + 1;
+    MUST(next <= texts + sizeof texts);
+    return memcpy(text, found, size);
 }
 
 static uint64_t number_after(const char *line, const char *key)
 {
-    const char *found = strstr(line, key);
-    MUST(found);
-    return strtoull(found + strlen(key), NULL, 10);
+    return strtoull(text_after(line, key), NULL, 10);
 }
 
 static void play_pc(CUcontext context, uint64_t crc, char *line, bool is_late)

@@ -85,7 +85,7 @@ def test_the_report_has_each_line_with_its_top_stall():
         line = int(rest[0].split(":")[1]) if rest else None
         lines[kernel, line][rest[1] if rest else None] += count
     rows = report.stats("gpu_pc_sum")
-    assert [row["Samples"] for row in rows] == sorted((s.total() for s in lines.values()))[::-1]
+    assert [row["Samples"] for row in rows] == sorted(s.total() for s in lines.values())[::-1]
     for row in rows:
         stalls = lines[row["Kernel"], row["Line"]]
         assert stalls[row["Top Stall"]] == max(stalls.values())
