@@ -79,6 +79,7 @@ const struct report_kind report_kinds[] = {
      "so it always covers the whole run.",
      .applies = report_gpu_pc_sum_applies},
     {"library_sum", "Calls to BLAS and oneDNN", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
+    {"library_sum", "Calls to libraries", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
      report_library_sum,
      "A row for each routine or kind of primitive. One that another calls counts in both."},
     {"cpu_sum", "CPU samples, by function", 0, REPORT_BY_DEFAULT, report_cpu_sum,

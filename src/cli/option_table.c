@@ -56,7 +56,7 @@ const struct option option_table[] = {
     {OPTION_GPU_DEPTH, FOR(PROFILE), 0, "gpu-backtrace-depth", FORM_VALUE, "N",
      "the most frames in those, and in allocations' (default: all)"},
     {OPTION_LIBRARY_BACKTRACE, FOR(PROFILE), 0, "library-backtrace-threshold", FORM_VALUE, "TIME",
-     "BLAS and oneDNN calls this long get their stacks (default: none)"},
+     "BLAS, DNN and video calls this long get their stacks (default: none)"},
     {OPTION_LIBRARY_DEPTH, FOR(PROFILE), 0, "library-backtrace-depth", FORM_VALUE, "N",
      "the most frames in those (default: all)"},
     {OPTION_HOST_MEMORY, FOR(PROFILE), 0, "host-memory-sampling", FORM_BOOLEAN, NULL,

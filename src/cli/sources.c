@@ -20,6 +20,8 @@ static const struct source_name {
     {"python-gil", 1U << WIRE_SOURCE_PYTHON},
     {"blas", 1U << WIRE_SOURCE_BLAS},
     {"dnn", 1U << WIRE_SOURCE_DNN},
+    {"video", 1U << WIRE_SOURCE_VIDEO},
+    {"openacc", 1U << WIRE_SOURCE_OPENACC},
     {"all", ALL_SOURCES},
     {"none", 0},
     {"hgtx", 1U << WIRE_SOURCE_NVTX},
@@ -29,17 +31,15 @@ static const struct source_name {
     {"acblas", 1U << WIRE_SOURCE_BLAS},
     {"cudnn", 1U << WIRE_SOURCE_DNN},
     {"acdnn", 1U << WIRE_SOURCE_DNN},
+    {"nvvideo", 1U << WIRE_SOURCE_VIDEO},
+    {"hgvideo", 1U << WIRE_SOURCE_VIDEO},
     {"nccl", LACKING},
     {"pccl", LACKING},
     {"mpi", LACKING},
     {"ucx", LACKING},
     {"openmp", LACKING},
-    {"openacc", LACKING},
     {"opengl", LACKING},
     {"vulkan", LACKING},
-    {"video", LACKING},
-    {"nvvideo", LACKING},
-    {"hgvideo", LACKING},
 };
 
 static const struct source_name *find_source(const char *name, struct error *error)
@@ -55,7 +55,7 @@ static const struct source_name *find_source(const char *name, struct error *err
     else
         error_set(error,
                   "unknown source '%s'; choose cuda, nvtx, opencl, osrt, python-gil, blas, dnn, "
-                  "all or none",
+                  "video, openacc, all or none",
                   name);
     return NULL;
 }

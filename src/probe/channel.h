@@ -11,6 +11,8 @@ enum {
     CHANNEL_PYTHON,
     CHANNEL_CUDA,
     CHANNEL_CUDA_DRIVER,
+    CHANNEL_VIDEO,
+    CHANNEL_OPENACC,
     CHANNEL_FIRST_DOMAIN
 };
 
@@ -21,7 +23,8 @@ const char *channel_domain(uint16_t channel);
 static inline enum wire_source channel_source(uint16_t channel)
 {
     static const enum wire_source sources[CHANNEL_FIRST_DOMAIN] = {
-        WIRE_SOURCE_NVTX,   WIRE_SOURCE_OPENCL, WIRE_SOURCE_BLAS, WIRE_SOURCE_DNN,
-        WIRE_SOURCE_PYTHON, WIRE_SOURCE_CUDA,   WIRE_SOURCE_CUDA};
+        WIRE_SOURCE_NVTX, WIRE_SOURCE_OPENCL, WIRE_SOURCE_BLAS,
+        WIRE_SOURCE_DNN,  WIRE_SOURCE_PYTHON, WIRE_SOURCE_CUDA,
+        WIRE_SOURCE_CUDA, WIRE_SOURCE_VIDEO,  WIRE_SOURCE_OPENACC};
     return channel < CHANNEL_FIRST_DOMAIN ? sources[channel] : WIRE_SOURCE_NVTX;
 }

@@ -38,6 +38,8 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
         [WIRE_CUDA_LIMITED] = {SEVERITY_WARNING, "cuda", "cuda_limited", ""},
         [WIRE_CUPTI_STOPPED] = {SEVERITY_LOSS, "cuda", "cupti_stopped",
                                 "CUPTI gave up, and the program ran on untraced: "},
+        [WIRE_TOO_MANY_COPIES] = {SEVERITY_LOSS, "video", "too_many_copies",
+                                  "a function is traced in only three libraries at once: "},
     };
     struct diagnostic diagnostic = problems[problem];
     diagnostic.count = 1;
@@ -83,11 +85,11 @@ static enum wire_source source_of_domain(const char *domain)
 static bool declare_channel(struct process *process, const struct ring_reader *ring,
                             const struct parsed *record)
 {
-    static const enum event_kind kinds[WIRE_SOURCE_COUNT] = {[WIRE_SOURCE_NVTX] = KIND_RANGE,
-                                                             [WIRE_SOURCE_OPENCL] = KIND_API,
-                                                             [WIRE_SOURCE_CUDA] = KIND_API,
-                                                             [WIRE_SOURCE_BLAS] = KIND_LIBRARY,
-                                                             [WIRE_SOURCE_DNN] = KIND_LIBRARY};
+    static const enum event_kind kinds[WIRE_SOURCE_COUNT] = {
+        [WIRE_SOURCE_NVTX] = KIND_RANGE,   [WIRE_SOURCE_OPENCL] = KIND_API,
+        [WIRE_SOURCE_CUDA] = KIND_API,     [WIRE_SOURCE_BLAS] = KIND_LIBRARY,
+        [WIRE_SOURCE_DNN] = KIND_LIBRARY,  [WIRE_SOURCE_VIDEO] = KIND_LIBRARY,
+        [WIRE_SOURCE_OPENACC] = KIND_RANGE};
     if (record->body.channel.source >= WIRE_SOURCE_COUNT)
         return false;
     enum wire_source source = (enum wire_source)record->body.channel.source;

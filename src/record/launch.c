@@ -7,7 +7,9 @@
 #include "base/executable.h"
 #include "base/memory.h"
 
-#define LIBRARY_SOURCES (1U << WIRE_SOURCE_BLAS | 1U << WIRE_SOURCE_DNN)
+#define LIBRARY_SOURCES \
+    (1U << WIRE_SOURCE_BLAS | 1U << WIRE_SOURCE_DNN | 1U << WIRE_SOURCE_VIDEO | \
+     1U << WIRE_SOURCE_OPENACC)
 
 char *launch_find_probe(unsigned sources, struct error *error)
 {

@@ -116,6 +116,8 @@ void note_late_start(struct model *model, const struct record_options *options)
                                                      {WIRE_SOURCE_PYTHON, "the GIL"},
                                                      {WIRE_SOURCE_BLAS, "BLAS"},
                                                      {WIRE_SOURCE_DNN, "oneDNN"},
+                                                     {WIRE_SOURCE_VIDEO, "video"},
+                                                     {WIRE_SOURCE_OPENACC, "OpenACC"},
                                                      {0}};
     static const struct titled_source asked_once[] = {
         {WIRE_SOURCE_NVTX, "NVTX"}, {WIRE_SOURCE_OPENCL, "OpenCL"}, {0}};

@@ -12,7 +12,7 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1029,
+    WIRE_CHANNEL_LIMIT = 1031,
     WIRE_PYTHON_FUNCTION_LIMIT = 16384,
     WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
@@ -86,6 +86,8 @@ enum wire_source {
     WIRE_SOURCE_DNN,
     WIRE_SOURCE_PYTHON, /* as a choice of the user's, the GIL and garbage collection */
     WIRE_SOURCE_CUDA,
+    WIRE_SOURCE_VIDEO,
+    WIRE_SOURCE_OPENACC,
     WIRE_SOURCE_COUNT,
 };
 
@@ -192,6 +194,7 @@ enum wire_problem {
     WIRE_CUDA_UNTRACED,
     WIRE_CUDA_LIMITED,
     WIRE_CUPTI_STOPPED,
+    WIRE_TOO_MANY_COPIES,
     WIRE_PROBLEM_COUNT,
 };
 

@@ -4,13 +4,29 @@
 
 enum { REMEMBERED = 32 };
 
+symbol_finder *library_dlsym(void)
+{
+    static symbol_finder *_Atomic next;
+    if (!next) {
+        KEEP_ERRNO;
+        /* Only libc's has a version. Another library's may come before it. */
+        symbol_finder *of_libc = (symbol_finder *)dlvsym(RTLD_NEXT, "dlsym", OLDEST_GLIBC);
+        next = (symbol_finder *)of_libc(RTLD_NEXT, "dlsym");
+    }
+    return next;
+}
+
+void *library_base(const void *address)
+{
+    Dl_info info;
+    return dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
 static void *find_in_library(const char *path, const char *name)
 {
     void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-    void *found = library ? dlsym(library, name) : NULL;
-    Dl_info theirs, ours;
-    bool is_real = found && dladdr(found, &theirs) && dladdr(&settings, &ours) &&
-                   theirs.dli_fbase != ours.dli_fbase;
+    void *found = library ? library_dlsym()(library, name) : NULL;
+    bool is_real = found && !library_is_probe(found);
     /* It stays loaded if it has the function, since that is remembered. */
     if (library && !is_real)
         dlclose(library);
@@ -23,7 +39,7 @@ static void *find(const char *name, const void *caller)
     KEEP_ERRNO;
     Dl_info info;
     struct link_map *library = NULL;
-    void *found = dlsym(RTLD_NEXT, name);
+    void *found = library_dlsym()(RTLD_NEXT, name);
     if (!found && dladdr(caller, &info))
         found = find_in_library(info.dli_fname, name);
     /* After a tail call, the caller is in another library. */

@@ -5,6 +5,18 @@
 #include "probe/stack.h"
 
 typedef uintptr_t word;
+typedef void *symbol_finder(void *library, const char *name);
+
+/* The dlsym that the program would have had without ours. */
+symbol_finder *library_dlsym(void);
+
+/* Where the library that holds this address begins; NULL if none does. */
+void *library_base(const void *address);
+
+static inline bool library_is_probe(const void *address)
+{
+    return library_base(address) == library_base(&settings);
+}
 
 /* The function that code at `caller` would have got without us; NULL if there is none. */
 void *library_target(const char *name, const void *caller);
