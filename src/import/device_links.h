@@ -23,7 +23,8 @@ struct correlation {
 /* Of several calls with one id, the outermost of the latest before the work is its launch. */
 void import_note_call(struct importer *importer, struct correlation correlation,
                       struct event_ref call);
-/* Work that finds no call is counted. Use id NO_VALUE if it names none. */
+/* Work that finds no call is counted. Use id NO_VALUE if it names none, and no stream if nothing
+ * waits for it. */
 void import_note_work(struct importer *importer, struct correlation correlation,
                       struct stream *stream, struct event_ref work);
 

@@ -180,7 +180,9 @@ static const char *with_exports(const char *command, char *out)
         const char *name = variable->name;
         if (wire_is_satisfied(variable, wire_lookup(environ, name)))
             continue;
-        const char *const words[] = {"export ", name, "=\"${", name, ":+$", name, ":}\"'"};
+        const char separator[] = {wire_separator(variable), '\0'};
+        const char *const words[] = {"export ", name, "=\"${",   name,
+                                     ":+$",     name, separator, "}\"'"};
         for (size_t k = 0; k < COUNT_OF(words); k++)
             at = stpcpy(at, words[k]);
         for (const char *c = variable->value; *c; c++)

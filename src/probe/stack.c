@@ -98,6 +98,28 @@ NOINLINE void stack_write(enum wire_stack_use use, uint16_t channel)
                                             .use = use});
 }
 
+bool stack_write_above_large_frame(enum wire_stack_use use, uint16_t channel, const uint64_t *frame)
+{
+#if defined(__x86_64__) /* where a frame's link is at its top */
+    enum { MOST_LINKS = 4, LARGEST_FRAME = 72 << 10 };
+    for (int links = 0; links < MOST_LINKS; links++) {
+        uintptr_t size = frame[0] - (uintptr_t)frame;
+        if (size % WIRE_UNIT || size > LARGEST_FRAME ||
+            size + WIRE_UNIT > readable_above((uintptr_t)frame))
+            break;
+        frame = (const uint64_t *)frame[0];
+        if (size > WIRE_STACK_LIMIT) {
+            write_copy(channel,
+                       (struct wire_stack){frame[1], (uintptr_t)(frame + 2), frame[0], .use = use});
+            return true;
+        }
+    }
+#else
+    (void)use, (void)channel, (void)frame;
+#endif
+    return false;
+}
+
 void stack_write_sample(const ucontext_t *context, uint64_t weight)
 {
     const mcontext_t *cpu = &context->uc_mcontext;

@@ -74,14 +74,6 @@ static void end_thread(struct process *process, struct ring_reader *ring,
     python_end_calls(process, thread, record->ts, ROW_UNFINISHED);
 }
 
-/* NVIDIA's libraries tell of their calls through NVTX. */
-static enum wire_source source_of_domain(const char *domain)
-{
-    if (strcmp(domain, "cuBLAS") == 0 || strcmp(domain, "cuBLASLt") == 0)
-        return WIRE_SOURCE_BLAS;
-    return strcmp(domain, "cuDNN") == 0 ? WIRE_SOURCE_DNN : WIRE_SOURCE_NVTX;
-}
-
 static bool declare_channel(struct process *process, const struct ring_reader *ring,
                             const struct parsed *record)
 {
@@ -93,7 +85,7 @@ static bool declare_channel(struct process *process, const struct ring_reader *r
     if (record->body.channel.source >= WIRE_SOURCE_COUNT)
         return false;
     enum wire_source source = (enum wire_source)record->body.channel.source;
-    source = source == WIRE_SOURCE_NVTX ? source_of_domain(record->name) : source;
+    source = source == WIRE_SOURCE_NVTX ? wire_source_of_domain(record->name) : source;
     vec_extend(&ring->thread->channels[ring->in_handler], record->head.channel + 1);
     struct channel *channel = &ring->thread->channels[ring->in_handler].items[record->head.channel];
     channel->scope = labels_scope(&process->recording->labels, source, record->name);

@@ -39,12 +39,12 @@ enum wire_number {
 
 struct wire_variable {
     const char *name, *value;
-    const char *separators; /* if set, the value joins the user's own list, at its end */
+    const char *separators; /* if set, the first joins the value to the end of the user's list */
     bool is_read_late; /* by a library, rather than as the program starts */
 };
 
 struct wire_environment {
-    struct wire_variable variables[10];
+    struct wire_variable variables[11];
     size_t count;
 };
 
@@ -78,11 +78,18 @@ static inline struct wire_environment wire_environment(const char *session, cons
         if (options & switches[i].sources)
             wanted.variables[wanted.count++] =
                 (struct wire_variable){switches[i].name, switches[i].value, NULL, true};
+    if (options & WIRE_TRACES(WIRE_SOURCE_OPENACC))
+        wanted.variables[wanted.count++] = (struct wire_variable){"ACC_PROFLIB", probe, ";", true};
     /* Last, because ocl-icd cuts this variable at its first colon, and children inherit that. */
     if (options & WIRE_TRACES(WIRE_SOURCE_OPENCL))
         wanted.variables[wanted.count++] =
             (struct wire_variable){"OPENCL_LAYERS", probe, ":", true};
     return wanted;
+}
+
+static inline char wire_separator(const struct wire_variable *variable)
+{
+    return *(variable->separators ? variable->separators : ":");
 }
 
 /* The value in a NAME=VALUE entry, if it has that name. */
@@ -153,8 +160,10 @@ static inline char **wire_complete(const struct wire_environment *wanted, char *
         space[kept] = text;
         count = kept + 1;
         text = stpcpy(stpcpy(text, variable->name), "=");
-        if (present && *present)
-            text = stpcpy(stpcpy(text, present), ":");
+        if (present && *present) {
+            text = stpcpy(text, present);
+            *text++ = wire_separator(variable);
+        }
         text = stpcpy(text, variable->value) + 1;
     }
     space[count] = NULL;

@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     WIRE_UNIT = 16,
@@ -109,7 +110,9 @@ enum wire_python_feature {
     X(registers) X(static_shared_memory) X(dynamic_shared_memory) X(local_memory) X(cluster_x) \
     X(cluster_y) X(cluster_z) X(resident_blocks) X(theoretical_occupancy) X(mangled_name) \
     X(graph_node_id) X(captured_in) X(src_kind) X(dst_kind) X(src_memory) X(src_device) \
-    X(dst_device) X(faults)
+    X(dst_device) X(faults) \
+    X(file) X(line) X(function) X(variable) X(kernel) X(implicit) X(async) X(gangs) X(workers) \
+    X(vector_length)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
@@ -288,6 +291,14 @@ _Static_assert(sizeof(struct wire_region) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_clock) == 32, "shared layout");
 _Static_assert(sizeof(struct wire_launch) == 64, "shared layout");
 _Static_assert(sizeof(struct wire_completion) == 48, "shared layout");
+
+/* NVIDIA's libraries tell of their calls through NVTX. */
+static inline enum wire_source wire_source_of_domain(const char *domain)
+{
+    if (strcmp(domain, "cuBLAS") == 0 || strcmp(domain, "cuBLASLt") == 0)
+        return WIRE_SOURCE_BLAS;
+    return strcmp(domain, "cuDNN") == 0 ? WIRE_SOURCE_DNN : WIRE_SOURCE_NVTX;
+}
 
 static inline size_t wire_text_units(size_t length)
 {

@@ -1,9 +1,11 @@
-"""BLAS and oneDNN."""
+"""BLAS and oneDNN, and the stacks of cuBLAS and cuDNN."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
-from support import ROOT, conda_tool, profile, run
+from support import BUILD, ROOT, built, conda_tool, profile, run
 
 PYTHON = "/usr/bin/python3"
 SCRIPT = """if True:
@@ -52,3 +54,44 @@ def test_onednn(version):
         "weights_shape": "128x32",
         "dst_shape": "64x32",
     }
+
+
+def test_long_calls_that_are_told_through_nvtx_get_stacks():
+    built("nvtx")
+    cache = (BUILD / "CMakeCache.txt").read_text()
+    headers = re.search(r"NVTX_INCLUDE_DIR:\w+=(.*)", cache)[1]
+    source = """#include <nvtx3/nvToolsExt.h>
+        #include <unistd.h>
+        void call(const char *domain, const char *name, int depth, int us) {
+            nvtxEventAttributes_t event = {.messageType = 1, .message.ascii = name};
+            nvtxDomainRangePushEx(nvtxDomainCreateA(domain), &event);
+            depth ? call("cuBLASLt", "inner", depth - 1, us) : (void)(us && usleep(us));
+            nvtxDomainRangePop(nvtxDomainCreateA(domain));
+        }
+        void large(void) { char buffer[65536]; call("cuDNN", "large", 0, 60000); }
+        int main(void) {
+            call("cuDNN", "long", 10, 60000), call("cuBLAS", "brief", 0, 0), large();
+            call("mine", "range", 0, 60000); }"""
+    run("gcc", "-I", headers, "-xc", "-", "-ldl", input=source)
+    report = profile("-t", "nvtx,blas,dnn", "--library-backtrace-threshold", "50ms", "./a.out")
+    with_stacks = "SELECT name, count(stack_id) FROM spans WHERE kind IN ('range', 'library')"
+    found = dict(report.rows(with_stacks + " GROUP BY 1"))
+    assert found == {"long": 1, "inner": 10, "large": 1, "brief": 0, "range": 0}
+    assert [stack.count("call") for stack in report.stacks_of("spans", "inner")] == [*range(2, 12)]
+    assert "main" in report.stacks_of("spans", "large")[0]
+
+
+def test_the_real_cublas_and_cudnn_get_stacks():
+    folder = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64"
+    if not (folder / "libcudnn.so").exists():
+        pytest.skip("needs a CUDA toolkit with cuDNN")
+    source = """int cublasSgemm_v2(), cudnnCreate();
+        void work(void *handle) { cublasSgemm_v2(NULL), cudnnCreate(&handle); }
+        int main(void) { work(0); }""".replace("NULL", ", ".join(["0L"] * 14))
+    libraries = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-lcublas", "-lcudnn"]
+    run("gcc", "-std=gnu17", "-xc", "-", *libraries, input=source)
+    report = profile("-t", "blas,dnn", "--acompute-backtrace-threshold", 0, "./a.out")
+    frames = report.frames()
+    calls = report.rows("SELECT source, stack_id FROM spans WHERE kind = 'library'")
+    assert {source for source, _ in calls} == {"blas", "dnn"}
+    assert all("work" in frames[stack] for _, stack in calls)

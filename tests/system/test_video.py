@@ -19,12 +19,16 @@ def header(name):
 
 def build(name, source, *options):
     shared = ["-shared", "-fPIC"] if ".so" in name else []
-    run("gcc", "-w", "-std=gnu17", "-o", name, *shared, "-xc", "-", "-xnone", *options, input=source)
+    run(
+        "gcc", "-w", "-std=gnu17", "-o", name, *shared, "-xc", "-", "-xnone", *options, input=source
+    )
 
 
 def calls(report):
     results = "LEFT JOIN args ON event_id = id AND key = 'result'"
-    return report.rows(f"SELECT name, value FROM spans {results} WHERE kind = 'library' ORDER BY ts")
+    return report.rows(
+        f"SELECT name, value FROM spans {results} WHERE kind = 'library' ORDER BY ts"
+    )
 
 
 def test_ffmpeg_transcodes_the_same():
@@ -43,11 +47,17 @@ def test_ffmpeg_transcodes_the_same():
     for name in ("cuvidDecodePicture", "cuvidMapVideoFrame64", "nvEncLockBitstream"):
         assert counts[name] == 10
     # The parser calls back.
-    assert report.column("SELECT DISTINCT depth FROM spans WHERE name = 'cuvidDecodePicture'") == [1]
+    assert report.column("SELECT DISTINCT depth FROM spans WHERE name = 'cuvidDecodePicture'") == [
+        1
+    ]
     assert report.value("SELECT min(dur) FROM spans WHERE stack_id") >= 1e6
-    assert all("avcodec_send_frame" in s or "avcodec_receive_packet" in s
-               for s in report.stacks_of("spans", "nvEncLockBitstream"))
-    rows = "SELECT DISTINCT t.name FROM spans JOIN tracks t ON t.id = track_id WHERE source = 'video'"
+    assert all(
+        "avcodec_send_frame" in s or "avcodec_receive_packet" in s
+        for s in report.stacks_of("spans", "nvEncLockBitstream")
+    )
+    rows = (
+        "SELECT DISTINCT t.name FROM spans JOIN tracks t ON t.id = track_id WHERE source = 'video'"
+    )
     assert report.column(rows) == ["Video"]
 
 
@@ -110,7 +120,13 @@ def test_lookups_mean_what_they_did(options):
                 printf("%d%s ", found ? found() : 0, error ? "!" : "");
             }
         }"""
-    build("plugin.so", asker + "int plain() { return 7; }", "-DASK=ask", "-Wl,--no-as-needed", "./copy1.so")
+    build(
+        "plugin.so",
+        asker + "int plain() { return 7; }",
+        "-DASK=ask",
+        "-Wl,--no-as-needed",
+        "./copy1.so",
+    )
     main = """int main() {
         own("nvjpegDecode");
         void (*ask)(const char *) = dlsym(dlopen("./plugin.so", RTLD_NOW), "ask");

@@ -193,6 +193,7 @@ void nsys_import(struct database *database)
     cupti_read_memsets(&nsys.cupti);
     cupti_read_graphs(&nsys.cupti);
     cupti_read_waits(&nsys.cupti);
+    nsys_read_video(&nsys);
     nsys_read_devices(&nsys);
     name_processes(&nsys);
     map_free(&nsys.threads, free_thread);

@@ -36,9 +36,17 @@ void nsys_name_thread(struct nsys *nsys, int64_t global_id, const char *name);
 uint32_t nsys_stack(struct nsys *nsys, struct nsys_chains *chains, const struct scan *scan,
                     int column);
 
+/* Video calls and work are numbered apart from CUDA's, so they are made negative. */
+static inline struct correlation nsys_video_correlation(uint32_t process, int64_t id)
+{
+    return (struct correlation){process, id > 0 ? -1 - id : NO_VALUE};
+}
+
 void nsys_read_annotations(struct nsys *nsys);
 void nsys_read_calls(struct nsys *nsys);
 void nsys_read_samples(struct nsys *nsys);
 void nsys_read_scheduling(struct nsys *nsys);
+/* The work of the video engines. It comes after all other work. */
+void nsys_read_video(struct nsys *nsys);
 /* Names the devices, contexts and streams that have work, and reads the GPUs' metrics. */
 void nsys_read_devices(struct nsys *nsys);

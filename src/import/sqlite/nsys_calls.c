@@ -7,6 +7,7 @@ struct call_table {
     const char *table, *name_column, *chains;
     enum event_kind kind;
     const char *source, *row;
+    bool starts_video_work;
 };
 
 static const struct call_table call_tables[] = {
@@ -15,6 +16,9 @@ static const struct call_table call_tables[] = {
     {"OSRT_API", "nameId", "OSRT_CALLCHAINS", KIND_OS, "osrt", "OS runtime"},
     {"CUBLAS_EVENTS", "nameId", NULL, KIND_LIBRARY, "cublas", "cuBLAS"},
     {"CUDNN_EVENTS", "nameId", NULL, KIND_LIBRARY, "cudnn", "cuDNN"},
+    {"NVVIDEO_DECODER_API", "nameId", NULL, KIND_LIBRARY, "video", "Video", true},
+    {"NVVIDEO_ENCODER_API", "nameId", NULL, KIND_LIBRARY, "video", "Video", true},
+    {"NVVIDEO_JPEG_API", "nameId", NULL, KIND_LIBRARY, "video", "Video"},
     {"MPI_P2P_EVENTS", "textId", NULL, KIND_LIBRARY, "mpi", "MPI"},
     {"MPI_COLLECTIVES_EVENTS", "textId", NULL, KIND_LIBRARY, "mpi", "MPI"},
     {"MPI_START_WAIT_EVENTS", "textId", NULL, KIND_LIBRARY, "mpi", "MPI"},
@@ -30,27 +34,33 @@ static bool is_marker(int64_t event_class)
 }
 
 static void add_plain_call(struct nsys *nsys, const struct call_table *table,
-                           const struct scan *scan, uint32_t thread, struct event event)
+                           const struct scan *scan, const struct nsys_thread *thread,
+                           struct event event)
 {
     int64_t result = scan_int(scan, RESULT, 0);
     struct arg arg = result ? model_int_arg(nsys->model, "result", result) : (struct arg){0};
     event.args = &arg;
     event.arg_count = result != 0;
     event.kind = table->kind;
-    event.track = import_row(nsys->importer, thread, event_kind_name(table->kind), table->row);
+    event.track =
+        import_row(nsys->importer, thread->track, event_kind_name(table->kind), table->row);
     if (is_marker(scan_int(scan, CLASS, 0)))
         model_instant(nsys->model, &event);
     else
-        model_span(nsys->model, &event);
+        import_note_call(nsys->importer,
+                         nsys_video_correlation(thread->process, scan_int(scan, CORRELATION, 0)),
+                         model_span(nsys->model, &event));
 }
 
 static void read_call_table(struct nsys *nsys, const struct call_table *table)
 {
-    const char *const columns[] = {
-        "start",        "end",
-        "globalTid",    table->name_column,
-        "?returnValue", table->chains ? "?callchainId" : NULL,
-        "?eventClass",  table->kind == KIND_API ? "correlationId" : NULL};
+    const char *correlation = table->kind == KIND_API    ? "correlationId"
+                              : table->starts_video_work ? "?apiId"
+                                                         : NULL;
+    const char *const columns[] = {"start",        "end",
+                                   "globalTid",    table->name_column,
+                                   "?returnValue", table->chains ? "?callchainId" : NULL,
+                                   "?eventClass",  correlation};
     struct nsys_chains chains = {table->chains};
     struct scan scan = scan_table(nsys->database, table->table, COLUMNS(columns));
     while (scan_next(&scan)) {
@@ -65,7 +75,7 @@ static void read_call_table(struct nsys *nsys, const struct call_table *table)
             cupti_add_call(&nsys->cupti, thread->process, thread->track, event,
                            scan_int(&scan, CORRELATION, NO_VALUE), scan_int(&scan, RESULT, 0));
         else
-            add_plain_call(nsys, table, &scan, thread->track, event);
+            add_plain_call(nsys, table, &scan, thread, event);
     }
     scan_close(&chains.lookup);
 }

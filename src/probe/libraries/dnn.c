@@ -1,5 +1,6 @@
 /* oneDNN. Each primitive that runs is named by its kind, and says how it is implemented. */
 #include "probe/libraries/target.h"
+#include "probe/libraries/text.h"
 
 enum { QUERY_KIND = 2, QUERY_IMPLEMENTATION = 8, QUERY_SOURCE = 129, QUERY_WEIGHTS = 131 };
 enum { QUERY_DESTINATION = 133, QUERY_RANK = 256, QUERY_SIZES = 257, MOST_DIMENSIONS = 12 };
@@ -13,16 +14,6 @@ typedef const void *query_memory(const void *description, int what, int index);
 typedef int query_shape(const void *memory, int what, void *result);
 typedef const char *name_kind(int kind);
 typedef int execute(const void *primitive, void *stream, int count, const void *arguments);
-
-static char *put_number(char *at, uint64_t number)
-{
-    size_t digits = 1;
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
-        digits++;
-    for (size_t i = digits; i-- > 0; number /= 10)
-        at[i] = (char)('0' + number % 10);
-    return at + digits;
-}
 
 /* As in "8x3x224x224". Before version 3 a memory's description was an open structure. */
 static bool write_shape(const void *memory, const void *caller, char text[SHAPE_ROOM])

@@ -1,7 +1,10 @@
 /* Answers dlsym for the video libraries' functions: with a wrapper of the function that the program
- * would have found without our hooks of the same names, and with nothing if there is none. */
+ * would have found without our hooks of the same names, and with nothing if there is none.
+ * It also gives an OpenACC runtime our entry. Every other lookup goes on untouched. */
 #include <link.h>
 
+#include "probe/libraries/openacc.h"
+#include "probe/libraries/text.h"
 #include "probe/libraries/video.h"
 
 static void *wrapped(const char *name, void *found)
@@ -50,11 +53,20 @@ static void *find_by_default(void *library, const char *name)
     return found ? found : find_after_probe(NULL, name);
 }
 
+static void *find_openacc_entry(void *library, const char *name)
+{
+    (void)library, (void)name;
+    return (void *)openacc_register;
+}
+
 /* For dlsym_entry.c. Gives the function that is to be called as if it were dlsym. */
 symbol_finder *lookup_route(void *library, const char *name, const void *caller);
 
 symbol_finder *lookup_route(void *library, const char *name, const void *caller)
 {
+    /* A library's handle is its link map. */
+    if (name && is_same_text(name, OPENACC_ENTRY_NAME) && library == library_at(&settings))
+        return find_openacc_entry;
     if (!name || !video_function_named(name))
         return library_dlsym();
     if (library != RTLD_DEFAULT && library != RTLD_NEXT)

@@ -2,6 +2,7 @@
  * or in NVENC's table, is replaced by a wrapper that is bound to it. */
 #include "probe/libraries/video.h"
 
+#include "probe/libraries/text.h"
 #include "probe/libraries/video_functions.h"
 
 #define PARAMETERS \
@@ -81,14 +82,6 @@ static void wrap_encoder_table(void **table)
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         if (entries[i] && table[i])
             table[i] = video_wrap(entries[i], table[i]);
-}
-
-/* A sanitizer's strcmp does not work while it is still looking up libc's. */
-static bool is_same_text(const volatile char *a, const char *b)
-{
-    for (; *a && *a == *b; a++)
-        b++;
-    return *a == *b;
 }
 
 struct video_function *video_function_named(const char *name)

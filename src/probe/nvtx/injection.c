@@ -1,6 +1,7 @@
 /* NVTX, through its injection protocol. Each library that uses NVTX hands us its own tables. */
 #include "probe/nvtx/abi.h"
 #include "probe/nvtx/annotations.h"
+#include "probe/nvtx/library_ranges.h"
 #include "probe/nvtx/message.h"
 
 /* A domain's handle is its channel; the default domain's is NULL. */
@@ -97,6 +98,20 @@ static int push(const void *domain, const struct nvtx_abi_event *event)
 static int pop(const void *domain)
 {
     return event_end_plain(channel_of(domain));
+}
+
+/* These two take the place of push and pop if the calls of cuBLAS and cuDNN are to get stacks. */
+static int push_timed(const void *domain, const struct nvtx_abi_event *event)
+{
+    int depth = push(domain, event);
+    library_range_began(channel_of(domain));
+    return depth;
+}
+
+static int pop_timed(const void *domain)
+{
+    library_range_ends(channel_of(domain), __builtin_frame_address(0));
+    return pop(domain);
 }
 
 static uint64_t start(const void *domain, const struct nvtx_abi_event *event)
@@ -259,6 +274,15 @@ static bool is_wanted(const void *asker)
             (session_traces(WIRE_SOURCE_DNN) && strstr(library.dli_fname, "libcudnn")));
 }
 
+static nvtx_abi_function timed_if_needed(nvtx_abi_function function)
+{
+    if (!settings.numbers[WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_LIBRARY_CALL])
+        return function;
+    return function == (nvtx_abi_function)push  ? (nvtx_abi_function)push_timed
+           : function == (nvtx_abi_function)pop ? (nvtx_abi_function)pop_timed
+                                                : function;
+}
+
 EXPORTED int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id));
 
 int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
@@ -279,7 +303,7 @@ int InitializeInjectionNvtx2(const void *(*get_table)(uint32_t id))
         unsigned count = 0;
         if (table->get_module(callbacks[i].module, &slots, &count) && callbacks[i].slot < count &&
             slots[callbacks[i].slot])
-            *slots[callbacks[i].slot] = callbacks[i].function;
+            *slots[callbacks[i].slot] = timed_if_needed(callbacks[i].function);
     }
     return 1;
 }
