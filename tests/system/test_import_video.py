@@ -17,6 +17,7 @@ TABLES = {
         (9002, "nvEncEncodePicture"),
         (9003, "nvjpegDecode"),
     ],
+    "TARGET_INFO_GPU": ["vmId, id, name", (0, 0, "First model"), (0, 3, "Fourth model")],
     "NVVIDEO_DECODER_API": [CALL, (100, 150, 0, MAIN, 9001, 1)],
     "NVVIDEO_ENCODER_API": [CALL, (400, 450, 0, MAIN, 9002, 2)],
     "NVVIDEO_JPEG_API": [CALL.removesuffix(", apiId"), (800, 850, 0, MAIN, 9003)],
@@ -50,6 +51,7 @@ def check(devices, source):
         ("NVENC HEVC", 460, 330, source[0], "Video", "NVENC 0", 500, source[1]),
         ("Engine", 860, 40, "video", "Video", "Engine 0", None, 0),
     ]
+    assert "First model" not in str(report.column("SELECT name FROM tracks"))
     assert report.links("launch") == [
         ("cuvidDecodePicture", "NVDEC H.264"),
         ("nvEncEncodePicture", "NVENC HEVC"),

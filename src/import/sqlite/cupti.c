@@ -129,7 +129,8 @@ void cupti_name_object(struct cupti *cupti, struct cupti_object object, const ch
     struct model *model = cupti->importer->model;
     vec_each (device, &model->devices) {
         const struct track *process = catalog_track(&model->store->catalog, (*device)->process);
-        if (name && *name && (object.pid == NO_VALUE || !process || process->pid == object.pid) &&
+        if (name && *name && strcmp((*device)->source, "cuda") == 0 &&
+            (object.pid == NO_VALUE || !process || process->pid == object.pid) &&
             (object.device == NO_VALUE || (*device)->node.number == object.device))
             name_within(*device, object, name);
     }

@@ -41,6 +41,8 @@ static struct stream *find_engine(struct nsys *nsys, struct interner *engines,
         snprintf(name, sizeof name, "%s %" PRId64, type, scan_int(scan, ENGINE, 0));
         device_node_rename(stream->device, &stream->node, name);
         device_node_rename(stream->device, stream->node.parent, "Video engines");
+        if (strcmp(address.source, "video") == 0)
+            device_node_rename(stream->device, &stream->device->node, "Video engines");
     }
     return stream;
 }
