@@ -1,6 +1,6 @@
 """OpenACC: GCC's runtime, which runs constructs on the host, and a double of one with a device."""
 
-from support import ROOT, profile, run
+from support import built, profile, run
 
 OPENACC = ["-s", "none", "-t", "openacc"]
 PROGRAM = """#include <stdio.h>
@@ -47,8 +47,7 @@ def test_the_programs_own_tool_still_works():
 
 
 def test_files_lines_copies_and_launches():
-    run("gcc", ROOT / "tests/programs/openacc_runtime.c", "-ldl")
-    report = profile(*OPENACC, "./a.out")
+    report = profile(*OPENACC, built("openacc_runtime"))
     starts = {"device init": 1, "enter data": 10, "enqueue upload": 20, "kernels": 16, "serial": 16}
     starts |= {"enqueue launch": 18, "wait": 24, "update": 14, "exit data": 12}
     starts |= {"device shutdown": 3}
