@@ -75,10 +75,8 @@ const struct report_kind report_kinds[] = {
      series_has_gpu_metrics},
     {"gpu_pc_sum", "Kernels' source lines, by PC samples", 0, REPORT_BY_DEFAULT, report_gpu_pc_sum,
      "A row for each kernel and source line. It needs --gpu-pc-sampling. The samples have no "
-     "times, "
-     "so it always covers the whole run.",
+     "times, so it always covers the whole run.",
      .applies = report_gpu_pc_sum_applies},
-    {"library_sum", "Calls to BLAS and oneDNN", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
     {"library_sum", "Calls to libraries", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
      report_library_sum,
      "A row for each routine or kind of primitive. One that another calls counts in both."},

@@ -159,5 +159,5 @@ CASE(burst)
 }
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
-     LISTED(killed), LISTED(second_gpu), LISTED(burst))
-     LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(burst))
+     LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(second_gpu),
+     LISTED(burst))

@@ -66,8 +66,7 @@ def test_the_checks_for_real_hardware_pass_on_its_captures(logs):
     env = {"TUTTI_BUILD": str(BUILD), "TUTTI_CUDA_PROGRAMS": str(programs)}
     command = f"'{ROOT}/scripts/check-gpu' reports cuda >&2"
     verdicts = run("sh", "-c", command, env=env).stderr
-    assert verdicts.count("ok: ") == 16 and verdicts.count("skipped: ") == 4
-    assert verdicts.count("ok: ") == 17 and verdicts.count("skipped: ") == 3
+    assert verdicts.count("ok: ") == 17 and verdicts.count("skipped: ") == 4
 
 
 def test_pytorch_has_the_kernels_that_its_own_profiler_saw(logs):
