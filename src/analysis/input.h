@@ -15,6 +15,7 @@ struct analysis_input {
     struct filter window;
     const char *device_source; /* if set, calls and device work of other sources are left out */
     bool short_names; /* see names.h */
+    bool launched_only; /* gpu_time_sum and gpu_idle_sum leave out work that has no launch call */
     bool exact_rates; /* instead of Nsight Systems' rounding */
     struct python_options python;
 };

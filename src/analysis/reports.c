@@ -5,6 +5,7 @@
 
 #define RANGES KIND_BIT(KIND_RANGE)
 #define KERNELS KIND_BIT(KIND_KERNEL)
+#define ACTIVITY (~KIND_BIT(KIND_CPU))
 
 static bool has_native_samples(const struct analysis_input *input)
 {
@@ -100,6 +101,20 @@ const struct report_kind report_kinds[] = {
      "A row for each function with calls that were too brief to store, or that found their lock "
      "free.",
      series_counts_brief_calls},
+    {"critical_path_sum", "The critical path", ACTIVITY, 0, report_critical_path_sum,
+     "A row for each name that has time on the critical path, or that waited. The critical times "
+     "add up to the window. Time goes to the innermost span, and untraced time to \"Other\"."},
+    {"gpu_time_sum", "Devices' time", DEVICE_KINDS, 0, report_gpu_time_sum,
+     "A row for each device, and one for all together. Times are unions, so work that runs at once "
+     "counts once. Only time within the window counts."},
+    {"gpu_idle_sum", "Why streams were idle", DEVICE_KINDS, 0, report_gpu_idle_sum,
+     "A row for each stream and cause of the gaps between its work, and for each place where a "
+     "late host was. Only time within the window counts."},
+    {"step_sum", "Steps", RANGES | DEVICE_KINDS | KIND_BIT(KIND_FRAME), 0, report_step_sum,
+     "A row for each kind of step that the run repeats. The times leave out the warm-up."},
+    {"op_sum", "Device time by operator", KERNELS, 0, report_op_sum,
+     "A row for each PyTorch operator and its inputs' shapes. Work counts under the innermost "
+     "operator that launched it."},
     {"memory_sum", "Device and pinned memory", 0, REPORT_BY_DEFAULT, report_memory_sum,
      "A row for each process, pool and allocating function. It needs --gpu-memory-usage.",
      has_allocations},

@@ -13,4 +13,4 @@ struct command {
 };
 
 extern const struct command profile_command, view_command, stats_command, query_command,
-    import_command, export_command, status_command;
+    import_command, export_command, status_command, analyze_command, diff_command;

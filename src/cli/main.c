@@ -5,8 +5,8 @@
 #include "cli/help.h"
 
 static const struct command *const commands[] = {
-    &profile_command, &view_command,   &stats_command,  &query_command,
-    &import_command,  &export_command, &status_command,
+    &profile_command, &analyze_command, &view_command,   &stats_command,  &diff_command,
+    &query_command,   &import_command,  &export_command, &status_command,
 };
 
 static const struct command *find_command(const char *name, struct error *error)

@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "cli/answer_text.h"
 #include "cli/console.h"
 #include "cli/cpu_options.h"
 #include "cli/cuda_options.h"
 #include "cli/export.h"
+#include "cli/kernel_classes.h"
 #include "cli/metrics_help.h"
 #include "cli/metrics_options.h"
 #include "cli/python_options.h"
@@ -126,6 +128,22 @@ static bool check_exports(const struct record_options *options, unsigned formats
     return can_write;
 }
 
+static void print_results(const struct arguments *arguments, struct store *store, bool quiet)
+{
+    struct output output = {.fd = STDERR_FILENO};
+    if (arguments_flag(arguments, OPTION_STATS))
+        stats_print_default(&(struct analysis_input){&store, 1, FILTER_ALL}, &output);
+    else if (!quiet && !arguments_flag(arguments, OPTION_ANALYZE))
+        summary_print_top(store);
+    if (arguments_flag(arguments, OPTION_ANALYZE)) {
+        struct answer *answer = answer_find(store, FILTER_ALL);
+        buffer_add_char(&output.pending, '\n');
+        answer_print(&output, answer);
+        answer_free(answer);
+    }
+    finish_output(&output, "the results");
+}
+
 static void report_outcome(const struct arguments *arguments, const struct record_result *result,
                            unsigned exports)
 {
@@ -148,13 +166,7 @@ static void report_outcome(const struct arguments *arguments, const struct recor
     }
     if (!quiet)
         summary_say_where(store, result->path);
-    if (arguments_flag(arguments, OPTION_STATS)) {
-        struct output output = {.fd = STDERR_FILENO};
-        stats_print_default(&(struct analysis_input){&store, 1, FILTER_ALL}, &output);
-        finish_output(&output, "the tables");
-    } else if (!quiet) {
-        summary_print_top(store);
-    }
+    print_results(arguments, store, quiet);
     say_diagnostics(&store->catalog, quiet ? SEVERITY_WARNING : SEVERITY_NOTE);
     export_beside(store, result->path, exports, arguments_flag(arguments, OPTION_OVERWRITE), quiet);
     store_close(store);
@@ -178,7 +190,7 @@ static int run_profile(struct arguments *arguments)
     unsigned exports;
     struct record_result result = {0};
     int status;
-    if (!read_options(arguments, &options, &error) ||
+    if (!read_options(arguments, &options, &error) || !kernel_classes_read(arguments, &error) ||
         !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error) ||
         !prepare_gpus(&options, &clocks, &error)) {
         status = wrong_call(&error);

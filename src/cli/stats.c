@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
+#include "cli/kernel_classes.h"
 #include "cli/python_table.h"
 #include "cli/stats_reports.h"
 
@@ -152,6 +153,7 @@ static int answer(struct request *request, struct analysis_input *input,
         return failed(&error);
     input->window = request->window;
     input->python = request->python;
+    input->launched_only = arguments_flag(arguments, OPTION_LAUNCHED_ONLY);
     if (!request->quiet)
         note_missing_python(request, input);
     if (!request->reports.count)
@@ -228,6 +230,7 @@ static bool read_request(struct request *request, struct arguments *arguments, s
     return (arguments->operands.count || fail(error, "stats needs a report to read")) &&
            choose_base(request, arguments, error) && choose_form(request, arguments, error) &&
            python_table_read_options(arguments, &request->python, error) &&
+           kernel_classes_read(arguments, error) &&
            (!times || window_of_times(times, &request->window, error));
 }
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "cli/browser.h"
 #include "cli/console.h"
+#include "cli/kernel_classes.h"
 #include "server/listener.h"
 #include "server/server.h"
 
@@ -81,7 +82,7 @@ static int run_view(struct arguments *arguments)
 {
     struct error error;
     int port;
-    if (!read_port(arguments, &port, &error))
+    if (!read_port(arguments, &port, &error) || !kernel_classes_read(arguments, &error))
         return wrong_call(&error);
     if (!arguments->operands.count) {
         error_set(&error, "view needs a report or a trace");

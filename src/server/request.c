@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "server/json.h"
+#include "export/json_writer.h"
 
 #define WORTH_COMPRESSING (4 * KIB)
 

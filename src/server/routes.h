@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/timeline/event.h"
-#include "server/json.h"
+#include "export/json_writer.h"
 #include "server/request.h"
 
 typedef void route_function(struct request *request);

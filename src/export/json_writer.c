@@ -1,4 +1,4 @@
-#include "server/json.h"
+#include "export/json_writer.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,132 @@
+#include "analysis/answer/answer.h"
+
+#include <math.h>
+
+#include "base/units.h"
+
+const char *const bound_names[BOUND_COUNT] = {"host",          "device", "transfers",
+                                              "communication", "io",     "locks"};
+
+static double percent_of_scope(const struct answer *answer, int64_t time)
+{
+    return 100 * (double)time / (double)MAX(interval_length(answer->scope), 1);
+}
+
+static char *summary_of(const struct answer *answer)
+{
+    static const char *const bounds[BOUND_COUNT] = {
+        "the host", "the device", "transfers", "communication", "I/O and sleeping", "locks"};
+    struct buffer text = {0};
+    if (!answer->symptoms.all.total || answer->graph->last == NONE)
+        return xstrdup("There are no timed events to analyse.");
+    buffer_format(&text, "%s bound by %s, with %.0f%% of the critical path. Its largest part is ",
+                  answer->steps.stand_for_run ? "The steps are" : "The run is",
+                  bounds[answer->verdict],
+                  percent_of_scope(answer, answer->symptoms.bounds[answer->verdict]));
+    findings_add_name(&text, answer->graph, answer->symptoms.all.entries.items);
+    buffer_format(&text, ", with %.0f%%.",
+                  percent_of_scope(answer, answer->symptoms.all.entries.items->time));
+    return buffer_text(&text);
+}
+
+static void add_notes(struct answer *answer)
+{
+    const struct graph *graph = answer->graph;
+    double inferred = percent_of_scope(answer, answer->symptoms.inferred);
+    bool has_samples = false, has_os_calls = false;
+    size_t threads = 0;
+    int64_t lost = 0;
+    vec_each (actor, &graph->actors) {
+        has_samples |= actor->samples.count > 0;
+        has_os_calls |= actor->has_os_calls;
+        threads += actor->type == ACTOR_THREAD;
+    }
+    vec_each (diagnostic, &graph->store->catalog.diagnostics)
+        lost += diagnostic->severity == SEVERITY_LOSS;
+    if (inferred >= 0.5)
+        *vec_push(&answer->notes) =
+            xformat("%.0f%% of the path is inferred: links, ends of spans or launches are missing "
+                    "there, or clocks disagree.",
+                    inferred);
+    if (lost)
+        *vec_push(&answer->notes) =
+            xstrdup("The report has lost events, which the path cannot show.");
+    if (graph->is_recorded && !has_samples &&
+        percent_of_scope(answer, ledger_time_of(&answer->symptoms.all, NAME_OTHER)) >= 20)
+        *vec_push(&answer->notes) =
+            xstrdup("Record with -s process-tree to see what \"Other\" is.");
+    if (graph->is_recorded && !has_os_calls && threads > 1)
+        *vec_push(&answer->notes) = xstrdup("Add osrt to -t to see which thread waits for which.");
+}
+
+struct answer *answer_find(struct store *store, struct filter window)
+{
+    struct answer *answer = NEW(struct answer);
+    struct graph *graph = answer->graph = graph_read(store, window);
+    answer->path = path_find(graph);
+    answer->steps = steps_find(&answer->path);
+    answer->slow_step_count =
+        steps_explain(&answer->steps, &answer->path, answer->slow_steps, MOST_SLOW_STEPS);
+    answer->scope = answer->steps.stand_for_run ? answer->steps.steady : graph->window;
+    symptoms_find(&answer->symptoms, &answer->path, answer->scope);
+    for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
+        if (answer->symptoms.bounds[bound] > answer->symptoms.bounds[answer->verdict])
+            answer->verdict = bound;
+    answer->summary = summary_of(answer);
+    answer->findings = findings_of(&answer->symptoms, graph);
+    path_visit(&answer->path, (struct interval){graph->window.from, answer->scope.from},
+               ledger_visit, &answer->before);
+    path_visit(&answer->path, (struct interval){answer->scope.to, graph->window.to}, ledger_visit,
+               &answer->after);
+    ledger_sort(&answer->before);
+    ledger_sort(&answer->after);
+    add_notes(answer);
+    return answer;
+}
+
+bool answer_predict(struct answer *answer, const struct changes *changes, struct error *error)
+{
+    answer->has_prediction =
+        changes->count &&
+        what_if(&answer->path, changes, answer->graph->window, &answer->prediction, error);
+    if (answer->has_prediction && answer->steps.stand_for_run)
+        what_if(&answer->path, changes, answer->scope, &answer->prediction_for_steps, NULL);
+    return answer->has_prediction || !changes->count;
+}
+
+double answer_predicted(const struct answer *answer)
+{
+    return round(fmin(fmax((double)answer_recorded(answer) - answer->prediction.gain, 0), 9e18));
+}
+
+double answer_step_time(const struct answer *answer, bool as_predicted)
+{
+    const struct steps *steps = &answer->steps;
+    if (!steps->stand_for_run)
+        return 0;
+    double time = (double)(vec_last(&steps->all).time.to - steps->steady.from);
+    return fmax(time - (as_predicted ? answer->prediction_for_steps.gain : 0), 0) /
+           (double)steps->steady_count;
+}
+
+bool answer_changes_path(const struct answer *answer)
+{
+    return fabs(answer->prediction.gain - answer->prediction.gain_on_path) >
+           0.02 * (double)answer_recorded(answer);
+}
+
+void answer_free(struct answer *answer)
+{
+    vec_each (note, &answer->notes)
+        free(*note);
+    vec_free(&answer->notes);
+    ledger_free(&answer->before);
+    ledger_free(&answer->after);
+    findings_free(&answer->findings);
+    free(answer->summary);
+    symptoms_free(&answer->symptoms);
+    steps_free(&answer->steps);
+    path_free(&answer->path);
+    graph_free(answer->graph);
+    free(answer);
+}

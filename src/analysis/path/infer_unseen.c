@@ -1,0 +1,48 @@
+/* The slowest of some threads never waits, so the trace does not show what would hold it up if it
+ * were faster. The others' waits do. */
+#include "analysis/path/graph.h"
+
+struct unseen {
+    uint32_t thread;
+    struct wait wait;
+};
+
+struct unseen_list {
+    struct unseen *items;
+    size_t count, capacity;
+};
+
+static void hold_back(struct unseen_list *list, struct place release, uint32_t waiter, int64_t ts)
+{
+    if (ts <= release.ts)
+        *vec_push(list) = (struct unseen){
+            release.actor, {release.ts, release.ts, {waiter, NONE, ts}, NONE, WAIT_UNSEEN}};
+}
+
+static void scan(const struct graph *graph, const struct actor *thread, struct unseen_list *list)
+{
+    const struct wait *previous = NULL;
+    vec_each (wait, &thread->waits) {
+        if (wait->type != WAIT_FOR_THREAD || wait->node == NONE || !wait_blocked(wait) ||
+            graph_actor(graph, wait->cause.actor)->type != ACTOR_THREAD)
+            continue;
+        /* Nobody leaves a barrier before all have come. And one that wakes the same thread again
+         * and again shares a queue with it, and cannot run far ahead. */
+        if (node_traits(graph, actor_node(thread, wait->node)) & IS_BARRIER)
+            hold_back(list, wait->cause, graph_index(graph, thread), wait->since);
+        else if (previous && previous->cause.actor == wait->cause.actor)
+            hold_back(list, wait->cause, graph_index(graph, thread), previous->until);
+        previous = wait;
+    }
+}
+
+void graph_infer_unseen_waits(struct graph *graph)
+{
+    struct unseen_list list = {0};
+    vec_each (thread, &graph->actors)
+        if (thread->type == ACTOR_THREAD)
+            scan(graph, thread, &list);
+    vec_each (unseen, &list)
+        *vec_push(&graph_actor(graph, unseen->thread)->waits) = unseen->wait;
+    vec_free(&list);
+}

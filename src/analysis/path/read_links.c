@@ -1,0 +1,189 @@
+/* Turns a report's links into launches and waits. */
+#include "analysis/path/graph.h"
+#include "base/hash.h"
+
+enum { MOST_NODES_SEARCHED = 4096 };
+
+struct linking {
+    struct graph *graph;
+    uint32_t *hints; /* by actor: where its last search ended */
+};
+
+static struct actor *actor_of_event(const struct graph *graph, uint64_t id)
+{
+    uint32_t track = event_track(id);
+    uint32_t actor =
+        track < graph->store->catalog.tracks.count ? graph->actor_of_track[track] : NONE;
+    return actor == NONE || graph_actor(graph, actor)->type == ACTOR_ASIDE
+               ? NULL
+               : graph_actor(graph, actor);
+}
+
+/* Links come in order of time, so the node is near the last. */
+static uint32_t latest_node(struct linking *linking, const struct actor *actor, int64_t ts)
+{
+    const struct node *nodes = actor->nodes.items;
+    uint32_t *hint = &linking->hints[graph_index(linking->graph, actor)];
+    size_t low = *hint, high = low, count = actor->nodes.count;
+    for (size_t step = 1; low && nodes[low - 1].ts > ts; step *= 2)
+        low -= MIN(step, low);
+    for (size_t step = 1; high < count && nodes[high].ts <= ts; step *= 2)
+        high = MIN(high + step, count);
+    *hint = (uint32_t)(low + FIRST_INDEX(high - low, i, nodes[low + i].ts > ts));
+    return *hint - 1;
+}
+
+/* `ts` is a time within the event. */
+static uint32_t find_node(struct linking *linking, const struct actor *actor, uint64_t id,
+                          int64_t ts)
+{
+    ts = MAX(ts, linking->graph->extent.from);
+    uint32_t node = latest_node(linking, actor, ts);
+    for (int tries = 0; node != NONE && tries < MOST_NODES_SEARCHED; tries++) {
+        const struct node *found = actor_node(actor, node);
+        if (found->id == id)
+            return node;
+        node = actor->type == ACTOR_THREAD && found->ts < ts ? found->outer : node - 1;
+    }
+    return NONE;
+}
+
+static bool find_cause(struct linking *linking, const struct row *link, struct wait *wait)
+{
+    const struct graph *graph = linking->graph;
+    const struct actor *actor = actor_of_event(graph, link->peer);
+    if (!actor || link->peer_ts < graph->extent.from)
+        return false;
+    wait->cause = (struct place){graph_index(graph, actor), NONE, MIN(link->peer_ts, wait->until)};
+    wait->is_inferred = link->peer_ts - CLOCK_DISAGREEMENT > wait->until;
+    if (actor->type == ACTOR_THREAD)
+        return true;
+    wait->cause.node = find_node(linking, actor, link->peer, link->peer_ts);
+    return wait->cause.node != NONE && actor_node(actor, wait->cause.node)->ts <= wait->cause.ts;
+}
+
+static void add_launch(struct linking *linking, const struct row *link, struct actor *stream,
+                       uint32_t work)
+{
+    struct actor *thread = actor_of_event(linking->graph, link->peer);
+    uint32_t call = thread && thread->type == ACTOR_THREAD
+                        ? find_node(linking, thread, link->peer, link->peer_ts)
+                        : NONE;
+    if (call == NONE)
+        return;
+    stream->launches[work] = (struct launch){graph_index(linking->graph, thread), call};
+    if (actor_node(thread, call)->flags & NODE_HAS_LAUNCHED)
+        actor_node(stream, work)->flags |= NODE_SHARES_LAUNCH;
+    actor_node(thread, call)->flags |= NODE_HAS_LAUNCHED;
+    thread->launch_count++;
+}
+
+static void add_device_link(struct linking *linking, const struct row *link, struct actor *actor,
+                            uint32_t index)
+{
+    struct node *node = actor_node(actor, index);
+    bool is_work = actor->type == ACTOR_STREAM;
+    struct wait wait = {node->ts, is_work ? node->ts : node->end, .node = index};
+    if (link->kind == LINK_LAUNCH && is_work) {
+        add_launch(linking, link, actor, index);
+    } else if (link->kind == (is_work ? LINK_EVENT_WAIT : LINK_SYNC) &&
+               find_cause(linking, link, &wait)) {
+        *vec_push(&actor->waits) = wait;
+        node->flags |= is_work ? 0 : NODE_AWAITS_WORK;
+    }
+}
+
+/* A message holds up only a thread that had nothing else to do. */
+static void add_message(struct linking *linking, const struct row *link, struct actor *thread,
+                        uint32_t index)
+{
+    const struct node *node = actor_node(thread, index);
+    uint32_t before = index - 1;
+    if (node->outer != NONE)
+        return;
+    while (before != NONE && actor_node(thread, before)->outer != NONE)
+        before = actor_node(thread, before)->outer;
+    struct wait wait = {before == NONE ? linking->graph->extent.from
+                                       : MIN(actor_node(thread, before)->end, node->ts),
+                        node->ts, .node = NONE, WAIT_FOR_THREAD};
+    if (find_cause(linking, link, &wait) && wait.cause.actor != graph_index(linking->graph, thread))
+        *vec_push(&thread->waits) = wait;
+}
+
+/* Within a device API, the threads that wake a call are the driver's: the work stands for them. */
+static void add_thread_link(struct linking *linking, const struct row *link, struct actor *thread,
+                            uint32_t index)
+{
+    const struct node *node = actor_node(thread, index);
+    unsigned traits = node_traits(linking->graph, node);
+    struct wait wait = {node->ts, node->end, .node = index,
+                        traits & IS_GIL    ? WAIT_FOR_GIL
+                        : traits & IS_LOCK ? WAIT_FOR_LOCK
+                                           : WAIT_FOR_THREAD};
+    if (thread->type != ACTOR_THREAD)
+        return;
+    if (link->kind == LINK_MESSAGE)
+        add_message(linking, link, thread, index);
+    else if (!(node->flags & NODE_IN_CALL) && find_cause(linking, link, &wait))
+        *vec_push(&thread->waits) = wait;
+}
+
+static void read_links(struct graph *graph, uint64_t kinds,
+                       void (*add)(struct linking *, const struct row *, struct actor *, uint32_t))
+{
+    struct linking linking = {graph, xcalloc(graph->actors.count + 1, sizeof(uint32_t))};
+    struct merge merge;
+    merge_init(&merge);
+    series_each (series, store_all_series(graph->store))
+        if (series->shape == SHAPE_LINK_IN && (series->kinds & kinds))
+            merge_add(&merge, graph->store, series,
+                      filter_by_time(graph->extent.from, graph->extent.to));
+    for (const struct merge_source *next; (next = merge_next(&merge));) {
+        const struct row *link = next->row;
+        struct actor *actor = KIND_BIT(link->kind) & kinds ? actor_of_event(graph, link->id) : NULL;
+        uint32_t node = actor ? find_node(&linking, actor, link->id, link->ts) : NONE;
+        if (node != NONE)
+            add(&linking, link, actor, node);
+    }
+    merge_free(&merge);
+    free(linking.hints);
+}
+
+void graph_read_device_links(struct graph *graph)
+{
+    read_links(graph, KIND_BIT(LINK_LAUNCH) | KIND_BIT(LINK_EVENT_WAIT) | KIND_BIT(LINK_SYNC),
+               add_device_link);
+}
+
+static uint64_t use_of_semaphore(const struct graph *graph, const struct actor *waiter,
+                                 const struct wait *wait, uint32_t user)
+{
+    const void *address =
+        wait->node == NONE ? NULL : map_get(&graph->semaphores, actor_node(waiter, wait->node)->id);
+    return address ? hash_mix(hash_mix(0, (uintptr_t)address), user) : 0;
+}
+
+/* A semaphore that its poster also waits for is a lock, as Python's are. */
+static void find_locking_semaphores(struct graph *graph)
+{
+    struct map uses = {0};
+    vec_each (thread, &graph->actors)
+        vec_each (wait, &thread->waits) {
+            uint64_t use = use_of_semaphore(graph, thread, wait, graph_index(graph, thread));
+            if (use)
+                map_put(&uses, use, thread);
+        }
+    vec_each (thread, &graph->actors)
+        vec_each (wait, &thread->waits)
+            if (uses.count &&
+                map_get(&uses, use_of_semaphore(graph, thread, wait, wait->cause.actor)))
+                wait->type = WAIT_FOR_LOCK;
+    map_free(&uses, NULL);
+}
+
+void graph_read_thread_links(struct graph *graph)
+{
+    read_links(graph, KIND_BIT(LINK_WAKEUP) | KIND_BIT(LINK_MESSAGE), add_thread_link);
+    if (graph->semaphores.count)
+        find_locking_semaphores(graph);
+}
