@@ -24,7 +24,7 @@ static struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *buffer;
 static size_t capacity, used, dropped;
-static bool is_held;
+static bool is_held, has_taken_buffer;
 static struct {
     const void *handle;
     uint64_t id;
@@ -139,6 +139,12 @@ void double_drop(size_t count)
 void double_hold_buffers(bool holds)
 {
     __atomic_store_n(&is_held, holds, __ATOMIC_SEQ_CST);
+}
+
+void double_await_slow_flush(void)
+{
+    while (!__atomic_load_n(&has_taken_buffer, __ATOMIC_SEQ_CST))
+        usleep(1000);
 }
 
 uint64_t double_now(void)
@@ -306,9 +312,26 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
     return CUPTI_SUCCESS;
 }
 
+static void deliver_slowly(void)
+{
+    pthread_mutex_lock(&lock);
+    uint8_t *taken = buffer;
+    size_t size = capacity, filled = used;
+    buffer = NULL;
+    capacity = used = 0;
+    pthread_mutex_unlock(&lock);
+    if (!taken)
+        return;
+    __atomic_store_n(&has_taken_buffer, true, __ATOMIC_SEQ_CST);
+    usleep(300000);
+    tool.complete(NULL, 0, taken, size, filled);
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flags)
 {
     MUST(getpid() == tool.pid); /* the real one would hang */
+    if (double_has_fault("slow_flush"))
+        deliver_slowly();
     if ((flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) || !__atomic_load_n(&is_held, __ATOMIC_SEQ_CST))
         double_deliver();
     return CUPTI_SUCCESS;

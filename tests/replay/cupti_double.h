@@ -1,6 +1,6 @@
 /* Stands for libcupti where there is no GPU. It is built with NVIDIA's headers, gives a tool only
  * what that has enabled, and aborts when the tool breaks a documented rule.
- * CUPTI_DOUBLE may name a fault: taken, future, cuda_11, cuda_12_1 or no_driver. */
+ * CUPTI_DOUBLE may name a fault: taken, future, cuda_11, cuda_12_1, no_driver or slow_flush. */
 #pragma once
 
 #include <cupti.h>
@@ -23,6 +23,8 @@ void double_deliver(void);
 void double_drop(size_t count);
 /* Until it is called with false, only a forced flush delivers. */
 void double_hold_buffers(bool holds);
+/* Until a flush has taken a buffer, and has yet to deliver it. */
+void double_await_slow_flush(void);
 
 /* By the tool's clock. */
 uint64_t double_now(void);

@@ -118,7 +118,8 @@ CASE(rival_subscribes)
 
 static void give_rivals_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
-    *buffer = calloc(1, *size = 1 << 20);
+    *size = 1 << 20;
+    *buffer = memset(malloc(*size), 0xff, *size);
     *most_records = 0;
 }
 
@@ -133,9 +134,19 @@ CASE(rival_takes_records)
 {
     double_inject();
     launch(1, "before");
-    double_deliver();
     MUST(cuptiActivityRegisterCallbacks(give_rivals_buffer, take_rivals_buffer) == CUPTI_SUCCESS);
     launch(2, "after");
+    CALL(cudaMemcpyAsync, 3020, 3);
+    double_deliver();
+    launch(4, "unwanted"); /* the tool is done, and expects no more buffers */
+    usleep(300000);
+}
+
+CASE(exit_in_flush)
+{
+    double_inject();
+    launch(1, "only");
+    double_await_slow_flush();
 }
 
 /* Each launch is two callbacks and a record; the names are as long as PyTorch's. */
@@ -160,4 +171,4 @@ CASE(burst)
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
      LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(second_gpu),
-     LISTED(burst))
+     LISTED(exit_in_flush), LISTED(burst))

@@ -181,8 +181,9 @@ def test_a_tool_that_comes_second_gets_cuptis_answer_and_one_message():
     assert report.stderr.count("torch.profiler") == 1 and "out of -t" in report.stderr
 
     report = made("rival_takes_records")
-    assert report.counts("kernel") == {"before": 1} and "used=216" in report.stdout
-    assert report.diagnostics() == {"device_work_unfinished": 1}
+    assert report.counts("kernel") == {"before": 1}
+    assert report.stdout.count("used=") == report.stdout.count("used=216") == 1
+    assert report.diagnostics() == {"device_work_unfinished": 3}
     assert "another tool in the program took" in report.stderr
 
 
@@ -202,6 +203,11 @@ def test_a_tool_in_an_extension_of_python_reaches_its_own_cupti(sources, result)
         report = profile("-s", "none", "-t", sources, PYTHON, "-c", source)
         assert int(report.stdout) == result
         assert ("cupti_refused_tool" in report.diagnostics()) == bool(result)
+
+
+def test_the_exit_waits_for_the_timers_flush():
+    report = made("exit_in_flush", env={"CUPTI_DOUBLE": "slow_flush"})
+    assert report.counts("kernel") == {"only": 1} and report.diagnostics() == {}
 
 
 def test_a_fatal_error_is_passed_on():

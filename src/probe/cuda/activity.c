@@ -7,11 +7,15 @@
 #include "probe/cuda/pc_sampling.h"
 #include "probe/os/calls.h"
 
+#define PATIENCE_FOR_FLUSHES (5 * NS_PER_S)
+
 enum { BUFFER_SIZE = 1 << 20, SPARE_BUFFERS = 16 };
 
 static uint8_t *_Atomic spare_buffers[SPARE_BUFFERS];
 static _Atomic uint64_t enabled_kinds;
 static _Atomic bool is_on, expects_managed_memory, watches_unified_memory;
+static _Atomic bool is_displaced; /* the buffers are another tool's */
+static _Atomic unsigned flushes; /* that are under way */
 static pid_t owner; /* in a fork, a flush would hang */
 
 static uint64_t read_clock(void)
@@ -31,10 +35,9 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
     *most_records = 0;
 }
 
-/* Zeroed here, on CUPTI's thread, so that no launch has to wait for that. */
+/* CUPTI zeroes it. If we promised to, that would also bind any tool that displaces us. */
 static void keep_buffer(uint8_t *buffer)
 {
-    memset(buffer, 0, BUFFER_SIZE);
     for (size_t i = 0; i < SPARE_BUFFERS; i++)
         if (atomic_compare_exchange_strong(&spare_buffers[i], &(uint8_t *){NULL}, buffer))
             return;
@@ -99,8 +102,26 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
 
 void cuda_activity_flush(void)
 {
-    if (is_on && owner == syscall(SYS_getpid))
+    flushes++;
+    if (is_on && !is_displaced && owner == syscall(SYS_getpid))
         cupti.ActivityFlushAll(0);
+    flushes--;
+}
+
+/* The timer's flush must be over before CUPTI is torn down, or its buffers change hands. */
+static void flush_for_the_last_time(void)
+{
+    int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_FOR_FLUSHES;
+    while (flushes && clock_ns(CLOCK_MONOTONIC) < deadline)
+        syscall(SYS_nanosleep, &(struct timespec){0, NS_PER_MS / 10}, NULL);
+    cupti.ActivityFlushAll(CUPTI_ABI_ACTIVITY_FLAG_FLUSH_FORCED);
+    count_dropped(NULL, 0);
+}
+
+void cuda_activity_give_way(void)
+{
+    if (is_on && owner == syscall(SYS_getpid) && !atomic_exchange(&is_displaced, true))
+        flush_for_the_last_time();
 }
 
 /* CUPTI's own timer would deliver only full buffers. */
@@ -132,14 +153,11 @@ static void start_flusher(void)
 
 bool cuda_activity_prepare(void)
 {
-    uint8_t are_zeroed = 1;
     owner = (pid_t)syscall(SYS_getpid);
     cupti.SetThreadIdType(CUPTI_ABI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     if (!cupti_succeeded(cupti.ActivityRegisterTimestampCallback(read_clock),
                          "device work is not traced"))
         return false;
-    cupti.ActivitySetAttribute(CUPTI_ABI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER,
-                               &(size_t){sizeof are_zeroed}, &are_zeroed);
     if (!cupti_succeeded(cupti.ActivityRegisterCallbacks(give_buffer, take_buffer),
                          "device work is not traced"))
         return false;
@@ -224,10 +242,10 @@ void cuda_activity_stop(bool may_resume)
 {
     if (owner != syscall(SYS_getpid) || !atomic_exchange(&is_on, false))
         return;
-    for (uint32_t kind = 0; may_resume && kind < 64; kind++)
+    for (uint32_t kind = 0; may_resume && !is_displaced && kind < 64; kind++)
         if ((enabled_kinds >> kind & 1) && kind != CUPTI_ABI_ACTIVITY_KIND_CDP_KERNEL)
             cupti.ActivityDisable(kind);
-    cupti.ActivityFlushAll(CUPTI_ABI_ACTIVITY_FLAG_FLUSH_FORCED);
-    count_dropped(NULL, 0);
+    if (!is_displaced)
+        flush_for_the_last_time();
     cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_END, 0, 0);
 }

@@ -10,6 +10,10 @@ void cuda_activity_start(void);
  * which some versions would hang in. */
 void cuda_activity_stop(bool may_resume);
 
+/* Before another tool registers for the buffers: it would be handed ours, and might free them.
+ * None is flushed afterwards, as that tool may be gone by the exit. */
+void cuda_activity_give_way(void);
+
 /* Passes on the records that are complete. */
 void cuda_activity_flush(void);
 /* Watching unified memory would cost a program that has none, and is refused until there is a

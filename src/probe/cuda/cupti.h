@@ -24,7 +24,6 @@ typedef void cupti_buffer_taker(void *context, uint32_t stream, uint8_t *buffer,
     X(GetGraphNodeId, void *, uint64_t *) \
     X(ActivityRegisterTimestampCallback, uint64_t (*)(void)) \
     X(ActivityRegisterCallbacks, cupti_buffer_giver *, cupti_buffer_taker *) \
-    X(ActivitySetAttribute, uint32_t, size_t *, void *) \
     X(ActivityEnable, uint32_t) \
     X(ActivityDisable, uint32_t) \
     X(ActivityConfigureUnifiedMemoryCounter, struct cupti_unified_config *, uint32_t) \

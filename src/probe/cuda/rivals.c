@@ -1,5 +1,6 @@
 /* CUPTI serves one tool, and does not say when a second has tried. So the calls of tools that are
  * linked to it pass through here, unchanged. The probe's own go straight to the library. */
+#include "probe/cuda/activity.h"
 #include "probe/cuda/cupti.h"
 #include "probe/os/calls.h"
 
@@ -28,29 +29,32 @@ static os_function *find_target(const char *name, const void *caller, os_functio
     return target;
 }
 
-static void note_subscription(uint32_t result)
+static uint32_t subscribe(os_function *target, OS_PARAMETERS)
 {
-    if (result == CUPTI_ABI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+    uint32_t result = (uint32_t)target(OS_ARGUMENTS);
+    KEEP_ERRNO;
+    if (cupti.subscriber && result == CUPTI_ABI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_RIVAL_REFUSED, 0, 0);
+    return result;
 }
 
-static void note_buffer_callbacks(uint32_t result)
+static uint32_t register_for_buffers(os_function *target, OS_PARAMETERS)
 {
-    if (!result)
+    if (cupti.subscriber) {
+        KEEP_ERRNO;
+        cuda_activity_give_way();
         cuda_tell(CHANNEL_CUDA, 0, WIRE_CUDA_RIVAL_TOOK_RECORDS, 0, 0);
+    }
+    return (uint32_t)target(OS_ARGUMENTS);
 }
 
-#define WATCH(name, note) \
+#define WATCH(name, pass_on) \
     OS_HOOK(name, OS_PARAMETERS) \
     { \
         os_function *target = find_target(#name, __builtin_return_address(0), hook_##name); \
-        uint32_t result = target ? (uint32_t)target(OS_ARGUMENTS) : NOT_INITIALIZED; \
-        KEEP_ERRNO; \
-        if (cupti.subscriber) \
-            note(result); \
-        return result; \
+        return target ? pass_on(target, OS_ARGUMENTS) : NOT_INITIALIZED; \
     }
 
-WATCH(cuptiSubscribe, note_subscription)
-WATCH(cuptiSubscribe_v2, note_subscription)
-WATCH(cuptiActivityRegisterCallbacks, note_buffer_callbacks)
+WATCH(cuptiSubscribe, subscribe)
+WATCH(cuptiSubscribe_v2, subscribe)
+WATCH(cuptiActivityRegisterCallbacks, register_for_buffers)

@@ -75,7 +75,8 @@ static bool lacks_work(const struct cuda *cuda, const struct cuda_call *call)
     /* After a last flush, a copy without a record is one that had nothing to do. */
     return !call->has_records && !call->needs_no_records &&
            (call->role == WIRE_CUDA_LAUNCHES ||
-            (call->role == WIRE_CUDA_TRANSFERS && cuda->was_cut_short));
+            (call->role == WIRE_CUDA_TRANSFERS &&
+             (cuda->was_cut_short || cuda->has_lost_records_to_rival)));
 }
 
 static const char *cause_of_loss(const struct cuda *cuda)
