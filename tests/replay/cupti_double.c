@@ -191,7 +191,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 CUptiResult cuptiEnableDomain(uint32_t is_on, CUpti_SubscriberHandle subscriber,
                               CUpti_CallbackDomain domain)
 {
-    MUST(subscriber == (void *)&tool && domain < CUPTI_CB_DOMAIN_SIZE);
+    MUST(subscriber == (void *)&tool && domain < CUPTI_CB_DOMAIN_SIZE && getpid() == tool.pid);
     tool.domains[domain] = is_on;
     return CUPTI_SUCCESS;
 }
@@ -272,6 +272,15 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     tool.kinds[kind] = tool.has_enabled = true;
     MUST(!tool.kinds[CUPTI_ACTIVITY_KIND_KERNEL] ||
          !tool.kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL]);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
+{
+    cuptiActivityEnable(kind);
+    if (kind == CUPTI_ACTIVITY_KIND_DEVICE)
+        double_add_record(
+            &(CUpti_ActivityDevice5){.kind = kind, .name = "An earlier GPU", .isCudaVisible = 1});
     return CUPTI_SUCCESS;
 }
 

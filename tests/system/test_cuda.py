@@ -242,21 +242,32 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libcupti" in li
 
 def test_a_block_of_python_is_recorded_twice():
     source = f"""
-import ctypes, struct, tutti
+import ctypes, os, struct, tutti
 cupti = ctypes.CDLL("{built("replay/libcupti.so.13")}")
 cupti.double_now.restype = ctypes.c_uint64
 ctypes.CDLL("./libcuda.so.1")
+name = ctypes.create_string_buffer(b"cudaGetDevice")
+def call(site): cupti.double_call(2, 17, struct.pack("IP64x", site, ctypes.addressof(name)))
 for size in (100, 200):
     with tutti.profile(f"r{{size}}", sample="none"):
         now = cupti.double_now()
         cupti.double_add_record(struct.pack("IIQQQ56x", 2, 0, size, now, now + 10))
+        call(0), call(1)
+        call(0)  # as of a thread that waits for the device while the block ends
+        child = os.fork()
+    if not child: os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+    call(1)
     cupti.double_add_record(struct.pack("IIQQQ56x", 2, 0, 999, now, now + 10))
 """
     run("gcc", "-shared", "-xc", os.devnull, "-o", "libcuda.so.1", "-Wl,-soname,libcuda.so.1")
     run(PYTHON, "-c", source, env={"PYTHONPATH": str(ROOT / "python"), "TUTTI_BINARY": str(TUTTI)})
     for size in (100, 200):
-        assert Report(f"r{size}.tutti").column("SELECT value FROM args WHERE key = 'bytes'") == [
-            size
+        report = Report(f"r{size}.tutti")
+        assert report.column("SELECT value FROM args WHERE key = 'bytes'") == [size]
+        assert report.column("SELECT name FROM tracks WHERE kind = 'device'") == ["An earlier GPU"]
+        assert report.column("SELECT name FROM spans WHERE kind = 'api' AND NOT unfinished") == [
+            "cudaGetDevice"
         ]
 
 

@@ -179,7 +179,17 @@ static void enable(bool is_wanted, uint32_t kind, const char *otherwise)
 #define ENABLE(is_wanted, kind, what) \
     enable(is_wanted, CUPTI_ABI_ACTIVITY_KIND_##kind, what " are not traced")
 
-void cuda_activity_start(void)
+/* Devices, contexts and streams have a record as they are made, and later only on request. */
+static bool enable_with_earlier(bool is_late, uint32_t kind)
+{
+    enabled_kinds |= UINT64_C(1) << kind;
+    return is_late && cupti.ActivityEnableAndDump && cupti.ActivityEnableAndDump(kind) == 0;
+}
+
+#define ENABLE_OBJECTS(is_late, kind, what) \
+    ENABLE(!enable_with_earlier(is_late, CUPTI_ABI_ACTIVITY_KIND_##kind), kind, what)
+
+void cuda_activity_start(bool is_late)
 {
     bool kernels = cuda_wants(WIRE_CUDA_KERNELS), are_serial = cuda_wants(WIRE_CUDA_SERIAL_KERNELS);
     bool tracks_memory = settings.options & WIRE_TRACK_GPU_MEMORY;
@@ -192,9 +202,9 @@ void cuda_activity_start(void)
     ENABLE(cuda_wants(WIRE_CUDA_COPIES), MEMCPY, "copies");
     ENABLE(cuda_wants(WIRE_CUDA_COPIES), MEMCPY2, "copies between devices");
     ENABLE(cuda_wants(WIRE_CUDA_COPIES), MEMSET, "memsets");
-    ENABLE(true, DEVICE, "devices' names");
-    ENABLE(true, CONTEXT, "contexts");
-    ENABLE(true, STREAM, "kinds of stream");
+    ENABLE_OBJECTS(is_late, DEVICE, "devices' names");
+    ENABLE_OBJECTS(is_late, CONTEXT, "contexts");
+    ENABLE_OBJECTS(is_late, STREAM, "kinds of stream");
     ENABLE(cuda_wants(WIRE_CUDA_WAITS), SYNCHRONIZATION, "waits");
     ENABLE(cuda_wants(WIRE_CUDA_WAITS), CUDA_EVENT, "events");
     ENABLE(tracks_memory, MEMORY2, "allocations");

@@ -5,7 +5,8 @@
 
 /* Once in a process. False if there can be no records. */
 bool cuda_activity_prepare(void);
-void cuda_activity_start(void);
+/* It is late if the driver may have initialised. */
+void cuda_activity_start(bool is_late);
 /* Passes on all records, also those of work that has not ended. At the exit nothing is disabled,
  * which some versions would hang in. */
 void cuda_activity_stop(bool may_resume);

@@ -24,10 +24,11 @@ enum trait {
 
 static _Atomic uint16_t known_traits[2][MOST_FUNCTIONS];
 static const char *blacklist;
+static _Atomic unsigned recordings;
 
 /* Only the outermost call is traced: the runtime's own calls of the driver would count twice. */
 static GUEST_THREAD_LOCAL struct {
-    unsigned depth;
+    unsigned depth, recording;
     uint16_t channel, traits;
     bool has_made_node;
     uint64_t began;
@@ -124,6 +125,7 @@ void cuda_calls_start(void)
     blacklist = given ? guest_copy_text(given, strlen(given)) : NULL;
     for (size_t id = 0; id < MOST_FUNCTIONS; id++)
         known_traits[0][id] = known_traits[1][id] = 0;
+    recordings++;
 }
 
 static void enter(const struct cupti_callback *call)
@@ -184,6 +186,10 @@ static void leave(const struct cupti_callback *call)
 void cuda_call_heard(uint32_t domain, uint32_t id, const struct cupti_callback *call)
 {
     bool is_driver = domain == CUPTI_ABI_CB_DOMAIN_DRIVER_API;
+    if (UNLIKELY(self.recording != recordings)) { /* the end of a call may have come unheard */
+        self.recording = recordings;
+        self.depth = 0;
+    }
     if (call->callbackSite != CUPTI_ABI_API_ENTER) {
         if (self.depth && !--self.depth) /* else it began before we listened */
             leave(call);

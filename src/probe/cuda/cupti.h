@@ -31,6 +31,7 @@ typedef void cupti_buffer_taker(void *context, uint32_t stream, uint8_t *buffer,
     X(ActivityGetNumDroppedRecords, void *, uint32_t, size_t *) \
     X(ActivityFlushAll, uint32_t)
 #define CUPTI_OPTIONAL_FUNCTIONS(X) \
+    X(ActivityEnableAndDump, uint32_t) \
     X(GetGraphExecId, void *, uint32_t *) \
     X(ActivityEnableCudaEventDeviceTimestamps, uint8_t)
 #define CUPTI_SAMPLING_FUNCTIONS(X) \

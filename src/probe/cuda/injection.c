@@ -8,6 +8,7 @@
 
 static _Atomic bool is_started;
 static bool has_records;
+static pid_t owner; /* a fork may have inherited CUPTI's locks while they were held */
 
 static uint64_t id_of_node(void *node)
 {
@@ -100,12 +101,13 @@ static void start(bool is_late)
     if (!cupti.subscriber) {
         if (!cupti_subscribe(on_callback))
             return;
+        owner = (pid_t)syscall(SYS_getpid);
         has_records = cuda_activity_prepare();
         atexit(finish); /* after CUPTI's own, so that it runs before them */
     }
     cuda_calls_start();
     if (has_records)
-        cuda_activity_start();
+        cuda_activity_start(is_late);
     pc_sampling_start(is_late);
     listen_for_calls(true);
 }
@@ -127,7 +129,7 @@ void cuda_join(void)
 
 void cuda_leave(void)
 {
-    if (!atomic_exchange(&is_started, false) || !cupti.subscriber)
+    if (!atomic_exchange(&is_started, false) || owner != syscall(SYS_getpid))
         return;
     listen_for_calls(false);
     pc_sampling_stop();
