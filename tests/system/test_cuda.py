@@ -240,6 +240,20 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libcupti" in li
     assert "/absent cannot be loaded" in found(TUTTI_CUPTI="/absent").stderr
 
 
+def test_pythons_own_cupti_is_taken_before_any_package_loads_it():
+    source = """
+import ctypes, os
+ctypes.CDLL(os.environ["CUDA_INJECTION64_PATH"]).InitializeInjection()
+print(*{line.split()[-1] for line in open("/proc/self/maps") if "libcupti" in line})
+"""
+    run(PYTHON, "-m", "venv", "--without-pip", "venv")
+    folder = next(Path("venv/lib").glob("python3*")).absolute() / "site-packages/nvidia/cu13/lib"
+    folder.mkdir(parents=True)
+    own = shutil.copy(built("replay/libcupti.so.13"), folder)
+    env = {"LD_LIBRARY_PATH": str(built("replay"))}
+    assert profile(*ONLY_CUDA, "venv/bin/python", "-c", source, env=env).stdout.split() == [own]
+
+
 def test_a_block_of_python_is_recorded_twice():
     source = f"""
 import ctypes, os, struct, tutti

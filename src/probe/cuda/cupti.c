@@ -1,9 +1,11 @@
 #include "probe/cuda/cupti.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 struct cupti cupti;
 
@@ -91,6 +93,38 @@ static void try_folder(struct search *search, const char *folder, size_t length)
         }
 }
 
+static void try_wheels(struct search *search, const char *prefix, size_t length, const char *rest)
+{
+    char pattern[PATH_MAX];
+    glob_t found = {0};
+    if (!prefix)
+        return;
+    snprintf(pattern, sizeof pattern,
+             "%.*s%s/lib/python3*/*-packages/nvidia/*/lib/libcupti.so.1[23]", (int)length, prefix,
+             rest);
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        try_library(search, found.gl_pathv[i]);
+    globfree(&found);
+}
+
+/* A package that is imported later gets the copy that we have loaded in place of its own, and fails
+ * if that is older. */
+static void try_pythons_packages(struct search *search)
+{
+    const char *program =
+        (const char *)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
+    const char *name = program ? strrchr(program, '/') : NULL;
+    if (!dlsym(RTLD_DEFAULT, "Py_IsInitialized"))
+        return;
+    if (name) {
+        try_wheels(search, program, (size_t)(name - program), "/..");
+        try_wheels(search, program, (size_t)(name - program), "/../local");
+    }
+    try_wheels(search, getenv("VIRTUAL_ENV"), PATH_MAX / 2, "");
+    try_wheels(search, getenv("HOME"), PATH_MAX / 2, "/.local");
+}
+
 struct loaded {
     const char *cupti, *runtime;
 };
@@ -127,6 +161,7 @@ static void search_everywhere(struct search *search)
     }
     if (loaded.runtime)
         try_folder(search, loaded.runtime, (size_t)(strrchr(loaded.runtime, '/') - loaded.runtime));
+    try_pythons_packages(search);
     try_library(search, "libcupti.so.13");
     try_library(search, "libcupti.so.12");
     const char *const homes[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
