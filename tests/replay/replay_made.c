@@ -149,6 +149,27 @@ CASE(exit_in_flush)
     double_await_slow_flush();
 }
 
+/* A kernel's record is held back for some seconds, and while some calls are made. */
+CASE(held_back)
+{
+    double_inject();
+    CALL(cudaLaunchKernel, 7000, 1);
+    CUpti_ActivityKernel10 kernel = kernel_of(1, "long", double_now());
+    CALL(cudaStreamSynchronize, 3020, 2);
+    sleep((unsigned)strtoul(arguments[0], NULL, 10));
+    for (uint32_t i = (uint32_t)strtoul(arguments[1], NULL, 10); i; i--)
+        launch(i + 2, "later");
+    double_deliver();
+    usleep(500000);
+    double_add_record(&kernel);
+    double_add_record(&(CUpti_ActivitySynchronization2){
+        .kind = CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+        .type = CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE,
+        .correlationId = 2,
+        .contextId = 1,
+        .streamId = 7});
+}
+
 /* Each launch is two callbacks and a record; the names are as long as PyTorch's. */
 CASE(burst)
 {
@@ -171,4 +192,4 @@ CASE(burst)
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
      LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(second_gpu),
-     LISTED(exit_in_flush), LISTED(burst))
+     LISTED(exit_in_flush), LISTED(held_back), LISTED(burst))

@@ -210,6 +210,17 @@ def test_the_exit_waits_for_the_timers_flush():
     assert report.counts("kernel") == {"only": 1} and report.diagnostics() == {}
 
 
+@pytest.mark.full
+def test_a_long_kernel_keeps_its_links():
+    report = profile(*ONLY_CUDA, built("replay_made"), "held_back", "25", "0")
+    assert report.links("sync") == [("long", "cudaStreamSynchronize")]
+
+
+def test_records_that_come_too_late_for_their_links_are_counted():
+    report = profile(*ONLY_CUDA, built("replay_made"), "held_back", "0", "600000")
+    assert report.diagnostics() == {"waits_unlinked": 2}
+
+
 def test_a_fatal_error_is_passed_on():
     report = made("fatal")
     assert report.diagnostics() == {"cupti_stopped": 1} and "fell off the bus" in report.stderr

@@ -4,12 +4,10 @@
 
 /* A call's records may be in two buffers, and these may come one after the other. */
 #define SETTLING_TIME (20 * NS_PER_MS)
-/* Work may wait this long on the device. Some calls have no records at all, as a copy of nothing.
- */
-#define PATIENCE (20 * NS_PER_S)
 
-/* A call that is settled without its records, or before the last of a graph's, still links to them
- * as their launch until it is forgotten. */
+/* Work may take any time, and some calls have no records at all, as a copy of nothing. So it is the
+ * number of later calls that ends the wait. A call that is settled without its records, or before
+ * the last of a graph's, still links to them as their launch until it is forgotten. */
 enum { MOST_UNSETTLED = 1 << 19, MOST_SETTLED = 1 << 12, MOST_OVERDUE = 1 << 19 };
 enum { RECENT_CALLS = 1 << 19 };
 
@@ -56,6 +54,11 @@ struct cuda_call *cuda_find_call(const struct cuda *cuda, uint32_t correlation)
 struct cuda_call *cuda_hear_of_call(struct cuda *cuda, uint32_t correlation, int64_t now)
 {
     struct cuda_call *call = cuda_find_call(cuda, correlation);
+    if (call && call->is_settled && !call->has_records && call->role != WIRE_CUDA_ALLOCATES)
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "waits_unlinked", .count = 1, .timed = true,
+                                       .ts = call->span.ts),
+                       "work and waits lack the links between them, as their records came over "
+                       "half a million calls late");
     if (call) {
         call->has_records = true;
         call->heard_at = now;
@@ -132,8 +135,7 @@ static bool is_ripe(const struct cuda_call *call, int64_t now)
 {
     if (call->needs_no_records)
         return true;
-    return now - call->heard_at >=
-           (call->has_records && call->has_returned ? SETTLING_TIME : PATIENCE);
+    return call->has_records && call->has_returned && now - call->heard_at >= SETTLING_TIME;
 }
 
 int64_t cuda_settle_calls(struct cuda *cuda, int64_t now)
