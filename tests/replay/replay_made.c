@@ -170,6 +170,19 @@ CASE(held_back)
         .streamId = 7});
 }
 
+static void work_at_exit(void)
+{
+    launch(2, "late");
+    CALL(cudaMemcpy, 3020, 3);
+}
+
+CASE(after_the_last_flush)
+{
+    MUST(atexit(work_at_exit) == 0);
+    double_inject();
+    launch(1, "early");
+}
+
 /* Each launch is two callbacks and a record; the names are as long as PyTorch's. */
 CASE(burst)
 {
@@ -192,4 +205,4 @@ CASE(burst)
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
      LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(second_gpu),
-     LISTED(exit_in_flush), LISTED(held_back), LISTED(burst))
+     LISTED(exit_in_flush), LISTED(held_back), LISTED(after_the_last_flush), LISTED(burst))

@@ -221,6 +221,12 @@ def test_records_that_come_too_late_for_their_links_are_counted():
     assert report.diagnostics() == {"waits_unlinked": 2}
 
 
+def test_work_of_an_exit_handler_is_counted_with_its_cause():
+    report = made("after_the_last_flush")
+    assert report.diagnostics() == {"device_work_unfinished": 2}
+    assert "process ended" in report.stderr
+
+
 def test_a_fatal_error_is_passed_on():
     report = made("fatal")
     assert report.diagnostics() == {"cupti_stopped": 1} and "fell off the bus" in report.stderr

@@ -30,9 +30,13 @@ struct cuda_call *cuda_add_call(struct cuda *cuda, uint32_t correlation, enum wi
                                 struct event_ref span)
 {
     struct cuda_call *call = cuda->spare.count ? dequeue(&cuda->spare) : xmalloc(sizeof *call);
-    *call =
-        (struct cuda_call){NULL,        span,          span.end,
-                           correlation, (uint8_t)role, .has_returned = role == WIRE_CUDA_LAUNCHES};
+    *call = (struct cuda_call){NULL,
+                               span,
+                               span.end,
+                               correlation,
+                               (uint8_t)role,
+                               .has_returned = role == WIRE_CUDA_LAUNCHES,
+                               .is_after_end = cuda->has_ended};
     if (!cuda->recent_calls)
         cuda->recent_calls = xcalloc(RECENT_CALLS, sizeof(struct cuda_call *));
     struct cuda_call **slot = &cuda->recent_calls[correlation % RECENT_CALLS];
@@ -79,15 +83,15 @@ static bool lacks_work(const struct cuda *cuda, const struct cuda_call *call)
     return !call->has_records && !call->needs_no_records &&
            (call->role == WIRE_CUDA_LAUNCHES ||
             (call->role == WIRE_CUDA_TRANSFERS &&
-             (cuda->was_cut_short || cuda->has_lost_records_to_rival)));
+             (cuda->was_cut_short || call->is_after_end || cuda->has_lost_records_to_rival)));
 }
 
-static const char *cause_of_loss(const struct cuda *cuda)
+static const char *cause_of_loss(const struct cuda *cuda, const struct cuda_call *call)
 {
 #define CURE "; run without torch.profiler or the like"
     if (cuda->has_lost_records_to_rival)
         return "as another tool in the program took CUPTI's records" CURE;
-    if (cuda->was_cut_short)
+    if (cuda->was_cut_short || call->is_after_end)
         return "as their process ended before CUPTI delivered it";
     return cuda->has_dropped ? "as CUPTI dropped it"
                              : "though CUPTI dropped none. Another tool may have taken it" CURE;
@@ -98,7 +102,7 @@ static void forget(struct cuda *cuda, struct cuda_call *call)
     if (call->is_lost && !call->has_records)
         model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_work_unfinished", .count = 1,
                                        .timed = true, .ts = call->span.ts),
-                       "launches have no device work, %s", cause_of_loss(cuda));
+                       "launches have no device work, %s", cause_of_loss(cuda, call));
     struct cuda_call **slot = &cuda->recent_calls[call->correlation % RECENT_CALLS];
     if (*slot == call)
         *slot = NULL;

@@ -70,7 +70,7 @@ struct cuda_call {
     int64_t heard_at; /* when its last record came, or else when it began */
     uint32_t correlation;
     uint8_t role, order;
-    bool has_records, has_returned, needs_no_records, is_graph, is_settled, is_lost;
+    bool has_records, has_returned, needs_no_records, is_graph, is_settled, is_lost, is_after_end;
     union {
         struct {
             struct cuda_stream *stream;
