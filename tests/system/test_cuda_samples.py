@@ -209,6 +209,13 @@ def test_counters_that_cannot_be_had_get_one_message(fault, cure):
     )
 
 
+@pytest.mark.parametrize("fault", ["busy", "unsupported"])
+def test_our_own_metrics_are_named_as_a_holder_of_the_counters(fault):
+    options = ["--gpu-pc-sampling", "--gpu-metrics-set=none", "--gpu-metrics-list=busy"]
+    report = sampled("two_devices", options=options, env={"CUPTI_DOUBLE": fault})
+    assert "separate runs" in only_warning(report)
+
+
 def test_a_cupti_without_sampling_gets_one_message():
     env = {"LD_LIBRARY_PATH": str(built("replay/without_sampling"))}
     report = profile(*ONLY_CUDA, "--gpu-pc-sampling", built("replay_made"), "one", env=env)

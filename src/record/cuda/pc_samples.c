@@ -117,8 +117,14 @@ static const char *cause_and_cure(uint64_t result)
 static void note_failure(struct cuda *cuda, uint64_t result, const char *name)
 {
     const char *known = cause_and_cure(result);
+    bool may_be_taken = !known || result == CUPTI_ABI_ERROR_HARDWARE_BUSY;
     cuda->pc_samples.has_failed = true;
-    if (known)
+    if (may_be_taken && cuda->process->recording->options->metrics)
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, WARNING, "pc_sampling_failed", .count = 1),
+                       "PC samples are missing: CUPTI gave %.100s, and Tutti's own GPU metrics may "
+                       "hold the counters; record the two in separate runs",
+                       name);
+    else if (known)
         model_diagnose(CUDA_DIAGNOSTIC(cuda, WARNING, "pc_sampling_failed", .count = 1),
                        "PC samples are missing: %s", known);
     else
