@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 enum { CUPTI_ABI_OLDEST = 18, CUPTI_ABI_NEWEST = 139999 }; /* 12.0 and 13 */
+/* 12.8 began to time every event on the device, and only 13 can be told not to. */
+enum { CUPTI_ABI_FIRST_TIMING_EVENTS = 26, CUPTI_ABI_FIRST_OF_13 = 130000 };
 
 /* clang-format off */
 #define CUPTI_ABI_CONSTANTS(X) \

@@ -161,6 +161,7 @@ CUptiResult cuptiGetVersion(uint32_t *version)
 {
     *version = double_has_fault("future")      ? 150000
                : double_has_fault("cuda_11")   ? 17
+               : double_has_fault("cuda_12_8") ? 26
                : double_has_fault("cuda_12_1") ? 18
                                                : CUPTI_API_VERSION;
     return CUPTI_SUCCESS;

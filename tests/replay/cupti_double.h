@@ -1,6 +1,7 @@
 /* Stands for libcupti where there is no GPU. It is built with NVIDIA's headers, gives a tool only
  * what that has enabled, and aborts when the tool breaks a documented rule.
- * CUPTI_DOUBLE may name a fault: taken, future, cuda_11, cuda_12_1, no_driver or slow_flush. */
+ * CUPTI_DOUBLE may name a fault: taken, future, cuda_11, cuda_12_1, cuda_12_8, no_driver or
+ * slow_flush. */
 #pragma once
 
 #include <cupti.h>

@@ -227,6 +227,13 @@ def test_work_of_an_exit_handler_is_counted_with_its_cause():
     assert "process ended" in report.stderr
 
 
+def test_a_cupti_that_must_time_events_gets_a_note(logs, monkeypatch):
+    monkeypatch.setenv("CUPTI_DOUBLE", "cuda_12_8")
+    assert replayed(logs, "streams").diagnostics() == {"events_timed": 1}
+    assert replayed(logs, "kernels").diagnostics() == {}
+    assert replayed(logs, "streams", "--cuda-trace-set=api,kernel-activity").diagnostics() == {}
+
+
 def test_a_fatal_error_is_passed_on():
     report = made("fatal")
     assert report.diagnostics() == {"cupti_stopped": 1} and "fell off the bus" in report.stderr

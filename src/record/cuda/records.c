@@ -24,6 +24,8 @@ static void start(struct cuda *cuda, const struct wire_cuda_fact *fact, int64_t 
     int64_t offset = wrapping_sub(ts, (int64_t)fact->value);
     if ((uint64_t)wrapping_sub(offset, cuda->clock_offset) + NS_PER_S / 2 > NS_PER_S)
         cuda->clock_offset = offset;
+    cuda->times_events =
+        fact->subject >= CUPTI_ABI_FIRST_TIMING_EVENTS && fact->subject < CUPTI_ABI_FIRST_OF_13;
     model_set_meta(cuda->model, "cupti_version", "%u", (uint32_t)fact->subject);
 }
 
@@ -133,6 +135,13 @@ static void take_wait(struct cuda *cuda, const struct cupti_wait *wait, size_t s
     /* During a graph's capture, a stream waits for an event that was never really recorded. */
     bool is_captured =
         size >= sizeof *wait && !wait->cudaEventSyncId && wait->type == ORDER_STREAM_WAITS_EVENT;
+    if (cuda->times_events && wait->type == ORDER_STREAM_WAITS_EVENT) {
+        cuda->times_events = false;
+        model_diagnose(
+            CUDA_DIAGNOSTIC(cuda, NOTE, "events_timed", .count = 1),
+            "CUPTI 12.8 and 12.9 time each event on the device, which may hold up other "
+            "streams; leave sync-activity out of --cuda-trace-set to see them undisturbed");
+    }
     struct cupti_event place = {.contextId = wait->contextId, wait->streamId, wait->cudaEventId};
     take_order(cuda, wait->correlationId,
                is_captured || wait->type > ORDER_HOST_WAITS_CONTEXT ? ORDER_NONE

@@ -114,6 +114,7 @@ struct cuda {
     struct model *model;
     int64_t clock_offset; /* from CUPTI's times to the report's */
     bool has_ended, was_cut_short; /* with all its records flushed, or without */
+    bool times_events; /* and that has yet to be told */
     bool has_dropped, has_refused_rival, has_lost_records_to_rival;
 
     struct map devices, contexts, streams, nodes, events; /* by id */
