@@ -252,7 +252,7 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc c
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete)
 {
-    MUST(tool.listener && request && complete);
+    MUST(request && complete);
     tool.request = request;
     tool.complete = complete;
     return CUPTI_SUCCESS;

@@ -183,6 +183,16 @@ CASE(after_the_last_flush)
     launch(1, "early");
 }
 
+CASE(rival_first)
+{
+    MUST(cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM) == CUPTI_SUCCESS);
+    MUST(cuptiActivityRegisterCallbacks(give_rivals_buffer, take_rivals_buffer) == CUPTI_SUCCESS);
+    MUST(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) == CUPTI_SUCCESS);
+    double_inject();
+    launch(1, "theirs");
+    double_deliver();
+}
+
 /* Each launch is two callbacks and a record; the names are as long as PyTorch's. */
 CASE(burst)
 {
@@ -205,4 +215,5 @@ CASE(burst)
 
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
      LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(second_gpu),
-     LISTED(exit_in_flush), LISTED(held_back), LISTED(after_the_last_flush), LISTED(burst))
+     LISTED(exit_in_flush), LISTED(held_back), LISTED(after_the_last_flush), LISTED(rival_first),
+     LISTED(burst))

@@ -234,6 +234,12 @@ def test_a_cupti_that_must_time_events_gets_a_note(logs, monkeypatch):
     assert replayed(logs, "streams", "--cuda-trace-set=api,kernel-activity").diagnostics() == {}
 
 
+def test_a_tool_that_came_first_keeps_its_records_without_a_subscription():
+    report = made("rival_first")
+    assert "used=216" in report.stdout and "another came first" in report.stderr
+    assert report.diagnostics() == {"cuda_untraced": 1}
+
+
 def test_a_fatal_error_is_passed_on():
     report = made("fatal")
     assert report.diagnostics() == {"cupti_stopped": 1} and "fell off the bus" in report.stderr

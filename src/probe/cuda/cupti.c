@@ -55,7 +55,10 @@ static void try_library(struct search *search, const char *path)
     if (!library)
         return;
     bool is_known = load_functions(library);
-    uint32_t result = is_known ? cupti.Subscribe(&cupti.subscriber, search->listener, NULL) : 0;
+    uint32_t result = !is_known ? 0
+                      : cupti.has_rival
+                          ? CUPTI_ABI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+                          : cupti.Subscribe(&cupti.subscriber, search->listener, NULL);
     bool is_taken = result == CUPTI_ABI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     size_t room = *search->complaint && !is_taken ? 0 : sizeof search->complaint;
     search->is_over = is_known && (!result || is_taken);

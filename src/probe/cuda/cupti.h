@@ -55,6 +55,7 @@ struct cupti {
 #undef DECLARE
     uint32_t version;
     bool can_sample;
+    _Atomic bool has_rival; /* that registered for the records, which needs no subscription */
     void *subscriber;
 };
 

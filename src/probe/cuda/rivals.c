@@ -40,6 +40,7 @@ static uint32_t subscribe(os_function *target, OS_PARAMETERS)
 
 static uint32_t register_for_buffers(os_function *target, OS_PARAMETERS)
 {
+    cupti.has_rival = true;
     if (cupti.subscriber) {
         KEEP_ERRNO;
         cuda_activity_give_way();
