@@ -131,7 +131,8 @@ def test_wrong_options_are_refused():
 
 
 def test_calls_get_their_stacks():
-    report = made("one", "--gpu-backtrace", "all:0")
+    # It must live until the recorder has read its mappings.
+    report = made("killed", "--gpu-backtrace", "all:0", status=137)
     assert report.stacks_of("spans", "cudaLaunchKernel")[0][-2:] == ("launch", "play_call")
 
 
