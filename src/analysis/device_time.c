@@ -14,10 +14,14 @@ char *device_title(const struct catalog *catalog, uint32_t device)
 {
     const struct track *own = catalog_track(catalog, device);
     bool has_twin = false;
+    char *plain = xformat("Device %" PRId64, own->device);
     vec_each (other, &catalog->tracks)
         has_twin |= other->id && other != own && strcmp(other->kind, "device") == 0 &&
                     other->device == own->device && strcmp(other->name, own->name) == 0;
-    return has_twin
-               ? xformat("%s (%" PRId64 ", process %" PRId64 ")", own->name, own->device, own->pid)
-               : xformat("%s (%" PRId64 ")", own->name, own->device);
+    char *title =
+        strcmp(own->name, plain) == 0 ? xstrdup(plain) : xformat("%s: %s", plain, own->name);
+    char *whole = has_twin ? xformat("%s (process %" PRId64 ")", title, own->pid) : xstrdup(title);
+    free(plain);
+    free(title);
+    return whole;
 }

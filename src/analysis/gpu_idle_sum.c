@@ -113,7 +113,7 @@ static void add_stream(struct tally *tally, const struct analysis_input *input, 
 void report_gpu_idle_sum(const struct analysis_input *input, struct table_sink *sink)
 {
     static const struct column columns[] = {
-        {"Device", COLUMN_TEXT, 3, "its name and number"},
+        {"Device", COLUMN_TEXT, 3, "its number and name"},
         {"Stream", COLUMN_PLAIN, 0, "its number"},
         {"Cause", COLUMN_TEXT, 0, "host late, another stream, launch latency or unknown"},
         {"Idle (ns)", COLUMN_NS, 0, "the sum of the gaps"},

@@ -58,7 +58,7 @@ static void write_row(struct table_sink *sink, const char *title, struct unions 
 void report_gpu_time_sum(const struct analysis_input *input, struct table_sink *sink)
 {
     static const struct column columns[] = {
-        {"Device", COLUMN_TEXT, 0, "its name and number, or All"},
+        {"Device", COLUMN_TEXT, 0, "its number and name, or All"},
         {"Total (ns)", COLUMN_NS, 0, "from its first work's start to its last work's end"},
         {"Busy (ns)", COLUMN_NS, 0, "in which any work ran"},
         {"Idle (ns)", COLUMN_NS, 0, "the rest"},

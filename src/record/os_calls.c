@@ -64,6 +64,7 @@ static void note_wakeups(struct task *task, const struct open_call *call,
         wait.type = WAKEUP_PROCESS;
         wait.object = (uint64_t)result->outcome;
     }
+    wait.is_join = form == OS_JOIN || wait.type == WAKEUP_PROCESS;
     bool is_last_at_barrier = form == OS_BARRIER && result->outcome == 1;
     if (is_last_at_barrier || (result->pipe && form != OS_POLL))
         wakeups_add(wakeups, release);
@@ -80,7 +81,8 @@ static void end_call(struct process *process, struct thread *thread, const struc
     struct event event = {
         .kind = KIND_OS, .flags = flags, .ts = call->ts, .dur = MAX(ts - call->ts, 0)};
     struct event_ref span = {0};
-    if (!result || event.dur >= recording->options->os_threshold) {
+    if (!result || event.dur >= recording->options->os_threshold ||
+        wire_os_form(call->function) == OS_JOIN) {
         struct arg args[2];
         event.track = os_row_of(thread->task);
         event.label = label_of(recording, call->function);

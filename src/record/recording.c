@@ -6,6 +6,7 @@
 #include "record/cpu/perf.h"
 #include "record/cpu/usage.h"
 #include "record/metrics/metrics.h"
+#include "record/throttling.h"
 
 enum { LONGEST_NAP_MS = 32 };
 
@@ -13,6 +14,7 @@ void recording_begin(struct recording *recording, struct model *model,
                      const struct mailbox *mailbox)
 {
     recording->model = recording->labels.model = model;
+    recording->throttled_before = throttling_so_far();
     stacks_init(recording);
     metrics_begin(recording->options->metrics, model, recording->timebase.origin_raw_ns);
     selection_init(&recording->selection, &recording->options->python.rules);
@@ -52,6 +54,9 @@ void recording_end(struct recording *recording, int64_t end)
     wakeups_free(&recording->wakeups);
     timebase_snapshot(&recording->timebase, model);
     model_set_meta(model, "duration", "%" PRId64, end);
+    int64_t throttled = throttling_so_far() - recording->throttled_before;
+    if (throttled > 0)
+        model_set_meta(model, "cpu_throttled", "%" PRId64, throttled);
     catalog_set_end(&model->store->catalog, end);
     metrics_end(recording->options->metrics, end);
 }

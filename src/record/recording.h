@@ -26,7 +26,7 @@ struct recording {
     struct perf *perf; /* NULL where threads are not watched from outside */
     const char *probe; /* its path, or NULL */
     uint32_t os_labels[WIRE_OS_FUNCTION_COUNT], gil_labels[WIRE_GIL_STATE_COUNT]; /* 0 until used */
-    int64_t next_usage_poll;
+    int64_t next_usage_poll, throttled_before;
 };
 
 void recording_begin(struct recording *recording, struct model *model,

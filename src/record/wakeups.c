@@ -35,7 +35,7 @@ static void remember(struct wakeups *wakeups, const struct wakeup_event *event)
 
 static void link_to(struct model *model, struct release *cause, const struct wakeup_event *event)
 {
-    if (cause->task == event->task || cause->ts < event->wait.ts)
+    if (cause->task == event->task || (cause->ts < event->wait.ts && !event->is_join))
         return;
     if (!cause->id) {
         struct event instant = {os_row_of(cause->task),

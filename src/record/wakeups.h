@@ -20,6 +20,7 @@ struct wakeup_event {
     const char *name; /* of a release; it must last */
     struct event_ref wait; /* id 0 for a release */
     uint64_t cause; /* of a release that is stored already, and so needs no name */
+    bool is_join; /* so it depends on an end that came before it, too */
 };
 
 struct wakeups {

@@ -12,6 +12,7 @@ struct request {
     struct MHD_Connection *connection;
     const struct outline *outline; /* of the report that it names */
     unsigned status;
+    const struct outline *baseline; /* of a second report, or NULL */
     struct error refusal; /* unless the status is 200 */
     struct buffer body;
 };

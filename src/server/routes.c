@@ -17,6 +17,9 @@ static const struct route routes[] = {
     {"sql", answer_sql, .may_scan = true},
     {"counters", answer_counters, .may_scan = true},
     {"functions", answer_functions, .may_scan = true},
+    {"analysis", answer_analysis, .may_scan = true},
+    {"critical-path", answer_critical_path, .may_scan = true},
+    {"diff", answer_diff, .may_scan = true},
 };
 
 const struct route *route_named(const char *name)

@@ -41,17 +41,18 @@ static void list_reports(const struct shelf *shelf, struct buffer *out)
     vec_free(&text);
 }
 
-static void choose_report(struct shelf *shelf, struct request *request)
+static const struct outline *choose_report(struct shelf *shelf, struct request *request,
+                                           const char *parameter)
 {
     const struct shelved_report *report =
         &shelf->reports
-             .items[request_int_if_given(request, "report", 0, (int64_t)shelf->reports.count - 1)];
+             .items[request_int_if_given(request, parameter, 0, (int64_t)shelf->reports.count - 1)];
     if (report->state == REPORT_FAILED)
         request_refuse(request, MHD_HTTP_CONFLICT, "%s", report->news->failure.message);
     else if (report->state != REPORT_READY)
         request_refuse(request, MHD_HTTP_CONFLICT, "the report is still being imported");
-    request->outline = report->outline;
     shelf_prefer(shelf, report);
+    return report->outline;
 }
 
 /* Gives the job, if it has started one. */
@@ -66,7 +67,9 @@ static struct job *answer_api(struct server *server, struct request *request, co
     } else if (!route) {
         request_refuse(request, MHD_HTTP_NOT_FOUND, "there is no route '%s'", name);
     } else {
-        choose_report(&server->shelf, request);
+        if (request_has(request, "baseline"))
+            request->baseline = choose_report(&server->shelf, request, "baseline");
+        request->outline = choose_report(&server->shelf, request, "report");
         if (request_is_good(request) && route->may_scan)
             return jobs_start(&server->jobs, request, route->answer);
         if (request_is_good(request))

@@ -19,10 +19,10 @@ static char *summary_of(const struct answer *answer)
     struct buffer text = {0};
     if (!answer->symptoms.all.total || answer->graph->last == NONE)
         return xstrdup("There are no timed events to analyse.");
-    buffer_format(&text, "%s bound by %s, with %.0f%% of the critical path. Its largest part is ",
-                  answer->steps.stand_for_run ? "The steps are" : "The run is",
-                  bounds[answer->verdict],
-                  percent_of_scope(answer, answer->symptoms.bounds[answer->verdict]));
+    buffer_format(
+        &text, "%s bound by %s, with %.0f%% of the critical path. The largest single part is ",
+        answer->steps.stand_for_run ? "The steps are" : "The run is", bounds[answer->verdict],
+        percent_of_scope(answer, answer->symptoms.bounds[answer->verdict]));
     findings_add_name(&text, answer->graph, answer->symptoms.all.entries.items);
     buffer_format(&text, ", with %.0f%%.",
                   percent_of_scope(answer, answer->symptoms.all.entries.items->time));

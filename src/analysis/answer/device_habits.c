@@ -31,8 +31,10 @@ static void find_tiny_runs(struct device_habits *habits, const struct actor *str
             continue;
         intervals_add(&habits->tiny_runs, (struct interval){run->ts, run[RUN_LENGTH].ts});
         for (const struct node *work = run; work < run + RUN_LENGTH; work++)
-            ledger_add(&habits->tiny_work, &(struct piece){.actor = stream, work, work->name, NONE},
-                       work[1].ts - work->ts);
+            if (node_kind(habits->graph, work) == KIND_KERNEL)
+                ledger_add(&habits->tiny_work,
+                           &(struct piece){.actor = stream, work, work->name, NONE},
+                           work[1].ts - work->ts);
     }
 }
 
@@ -44,7 +46,11 @@ struct device_habits device_habits_find(const struct graph *graph, struct interv
         habits.active = (struct interval){MIN(habits.active.from, stream->life.from),
                                           MAX(habits.active.to, stream->life.to)};
         find_tiny_runs(&habits, stream, scope);
+        vec_each (work, &stream->nodes)
+            if (node_traits(graph, work) & WORK_TRAITS)
+                intervals_add(&habits.busy, interval_within(node_time(work), scope));
     }
+    intervals_settle(&habits.busy);
     intervals_settle(&habits.tiny_runs);
     return habits;
 }
@@ -57,6 +63,7 @@ static void free_intervals(void *set)
 
 void device_habits_free(struct device_habits *habits)
 {
+    vec_free(&habits->busy);
     vec_free(&habits->tiny_runs);
     ledger_free(&habits->tiny_work);
     map_free(&habits->computing, free_intervals);

@@ -8,6 +8,7 @@ enum kernel_shape { KERNEL_UNSEEN, KERNEL_FULL, KERNEL_THIN, KERNEL_NARROW };
 struct device_habits {
     const struct graph *graph;
     struct interval active; /* from the first work to the last */
+    struct intervals busy; /* any device */
     struct intervals tiny_runs; /* of brief work, which leave their stream mostly idle */
     struct ledger tiny_work;
     struct map computing; /* by device, once asked for */

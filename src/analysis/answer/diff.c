@@ -90,12 +90,12 @@ static void tell_findings(struct diff *diff)
             double later = other ? 100 * (double)other->cost / runs[!side].scope : 0;
             if (!other)
                 *vec_push(&diff->sentences) =
-                    xformat(side ? "%s is new, with %.0f%% of the path. %s"
-                                 : "%s is gone; it had %.0f%% of the path. %s",
+                    xformat(side ? "%s: new, with %.0f%% of the path. %s"
+                                 : "%s: gone; it had %.0f%% of the path. %s",
                             finding->title, share, finding->detail);
             else if (!side && fabs(later - share) >= 5)
                 *vec_push(&diff->sentences) =
-                    xformat("%s went from %.0f%% to %.0f%% of the path. %s", finding->title, share,
+                    xformat("%s: from %.0f%% to %.0f%% of the path. %s", finding->title, share,
                             later, finding->detail);
         }
 }
@@ -129,16 +129,21 @@ static void tell(struct diff *diff)
     tell_findings(diff);
 }
 
+/* A guess may have found a step in one run, and a layer in the other. */
+static bool have_like_steps(const struct run_profile *a, const struct run_profile *b)
+{
+    return a->step_kind && b->step_kind && strcmp(a->step_kind, b->step_kind) == 0 &&
+           fmax(a->guessed_step_size, b->guessed_step_size) <=
+               1.5 * fmin(a->guessed_step_size, b->guessed_step_size);
+}
+
 struct diff diff_of(struct store *before, struct store *after, struct filter window)
 {
     struct diff diff = {0};
     const struct run_profile *runs = diff.runs;
     diff.runs[0] = run_profile_of(before, window);
     diff.runs[1] = run_profile_of(after, window);
-    diff.basis =
-        runs[0].step_kind && runs[1].step_kind && strcmp(runs[0].step_kind, runs[1].step_kind) == 0
-            ? BASIS_STEP
-            : BASIS_RUN;
+    diff.basis = have_like_steps(&runs[0], &runs[1]) ? BASIS_STEP : BASIS_RUN;
     struct amount lengths[] = {runs[0].length[diff.basis], runs[1].length[diff.basis]};
     diff.length = (struct difference){NULL, lengths[0], lengths[1], judge(lengths[0], lengths[1])};
     diff.common_share = fmax(common_share(&runs[0], &runs[1]), common_share(&runs[1], &runs[0]));

@@ -7,14 +7,14 @@
 enum { LONGEST_NAME = 70 };
 
 /* In a detail, @ stands for where most of the time went, and # for what it came about through.
- * A part between bars is left out if that is not known. */
+ * A part between bars is left out if that is not known, and one between tildes if both are one. */
 static const struct wording {
     int least_percent;
     bool is_about_cause;
     const char *kind, *title, *detail, *advice;
 } wordings[SYMPTOM_COUNT] = {
     [SYMPTOM_INPUT] = {5, true, "input_starvation", "Input starvation",
-                       "The run waits for its input| in #|. The largest part is @.",
+                       "The run waits for its input| in #|~, most of all in @~.",
                        "Prepare the next batch while this one runs: raise the loader's workers and "
                        "prefetch, or make loading cheaper."},
     [SYMPTOM_GIL] = {10, false, "gil_contention", "GIL contention",
@@ -41,11 +41,11 @@ static const struct wording {
                                "Nothing computes during @.",
                                "Start it as soon as its data is ready, on a stream of its own, and "
                                "compute meanwhile."},
-    [SYMPTOM_SYNC] =
-        {8, true, "needless_sync", "Needless syncs",
-         "The host waits for the device| in #|, which then has nothing queued during @.",
-         "Wait only where a result is needed: read results later, or once for many "
-         "launches."},
+    [SYMPTOM_SYNC] = {8, true, "needless_sync", "Needless syncs",
+                      "The host waits for the device| in #|, and the device then for the host, "
+                      "most of all in @.",
+                      "Wait only where a result is needed: read results later, or once for many "
+                      "launches."},
     [SYMPTOM_LAUNCH] = {8, true, "launch_bound", "Launch-bound tiny kernels",
                         "Runs of tiny kernels|, such as #,| end faster than they can be launched.",
                         "Fuse them into fewer and larger kernels, or launch them as a graph."},
@@ -62,7 +62,7 @@ static const struct wording {
                        "The run sleeps, or waits out a timeout, in @.",
                        "Wait for the event itself, in place of a fixed time."},
     [SYMPTOM_HOST] = {15, false, "slow_host", "Host work starves the device",
-                      "The device has nothing to do while the host runs @.",
+                      "The device has nothing to do while the host works, most of all in @.",
                       "Make that faster, or launch the device's next work before it."},
     [SYMPTOM_PREEMPTION] = {20, false, "cpu_oversubscription", "CPU oversubscription",
                             "Threads are ready to run but have no CPU, most of all in @.",
@@ -104,6 +104,9 @@ static char *detail_of(const char *pattern, const struct graph *graph, const str
     for (; *pattern; pattern++)
         if (*pattern == '|')
             is_left_out = !is_left_out && !through->total;
+        else if (*pattern == '~')
+            is_left_out = !is_left_out && through->total && own->entries.items->function == NONE &&
+                          own->entries.items->name == through->entries.items->name;
         else if (!is_left_out && (*pattern == '@' || *pattern == '#'))
             findings_add_name(&text, graph, (*pattern == '@' ? own : through)->entries.items);
         else if (!is_left_out)

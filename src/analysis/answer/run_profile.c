@@ -131,6 +131,8 @@ static void add_entry(struct run_profile *profile, const struct adding *adding,
     bool is_new;
     interner_add(&profile->keys, key, strlen(key), &is_new);
     free(key);
+    if (adding->answer->steps.are_guessed && (name->is_work || name->kind == KIND_RANGE))
+        profile->guessed_step_size += entry.by[BASIS_STEP].count;
     if (name->kind == KIND_KERNEL)
         profile->kernel_time += sums->time;
     if (is_new) {

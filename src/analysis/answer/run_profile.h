@@ -23,6 +23,7 @@ struct run_profile {
     struct amount length[BASIS_COUNT]; /* of the run, and of its mean steady step */
     double kernel_time;
     char *step_kind; /* the commonest; NULL if steps do not stand for the run */
+    double guessed_step_size; /* in spans; 0 if the steps were not guessed */
     enum bound verdict;
     struct findings findings; /* their evidence is of no use */
     double scope;

@@ -145,7 +145,7 @@ void steps_tell_kinds(struct steps *steps, const struct graph *graph)
         read_contents(&telling, step);
         uint32_t name = telling.present.phase == NONE ? step->node->name : telling.present.phase;
         title.count = 0;
-        add_title(&title, graph_name(graph, name)->is_work ? "" : graph_name(graph, name)->text);
+        add_title(&title, steps->are_guessed ? "" : graph_name(graph, name)->text);
         step->kind = kind_of(&telling, buffer_text(&title));
     }
     for (size_t kind = 0; kind < steps->kinds.count; kind++)

@@ -127,8 +127,10 @@ static bool mark_repeated(struct steps *steps, const struct graph *graph, const 
     vec_each (step, &steps->all)
         covered += (double)(step->node->end - step->node->ts);
     /* Where the anchor is only a part of its step, nothing tells when the last one ends. */
-    if (covered < 0.8 * (double)(vec_last(&steps->all).time.to - steps->all.items->time.from))
-        steps->all.count -= steps->all.count > 1;
+    steps->are_guessed =
+        actor->type == ACTOR_STREAM ||
+        covered < 0.8 * (double)(vec_last(&steps->all).time.to - steps->all.items->time.from);
+    steps->all.count -= steps->are_guessed && steps->all.count > 1;
     steps->actor = actor;
     steps->origin = actor->type == ACTOR_STREAM ? "kernels" : "ranges";
     return true;

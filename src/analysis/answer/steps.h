@@ -22,6 +22,7 @@ struct step_kind {
 struct steps {
     const char *origin; /* "ranges", "frames" or "kernels"; NULL if there are none */
     const struct actor *actor;
+    bool are_guessed; /* from something that comes back, and is only a part of each */
     VEC(struct step) all;
     VEC(struct step_kind) kinds;
     struct interval steady;

@@ -137,14 +137,14 @@ static void claim_idle_device(struct sorting *sorting)
 static enum bound sort_host(struct sorting *sorting, unsigned traits)
 {
     const struct piece *piece = sorting->piece;
-    const struct node *node = piece->actor->type == ACTOR_THREAD ? piece->node : NULL, *call = node;
+    const struct node *node = piece->node, *call = node;
     while (call && (call->flags & NODE_IN_CALL) && node_kind(sorting->graph, call) != KIND_API)
         call = actor_node(piece->actor, call->outer);
     bool is_in_call = node && (node->flags & NODE_IN_CALL);
     bool is_collective =
         node && (node->flags & NODE_IN_COLLECTIVE) && !sorting->graph->streams.count;
     traits = is_in_call && call ? node_traits(sorting->graph, call) : traits;
-    bool is_copying = (traits & IS_COPY_CALL) && (!call || (call->flags & NODE_AWAITS_WORK)) &&
+    bool is_copying = (traits & IS_COPY_CALL) && call && (call->flags & NODE_AWAITS_WORK) &&
                       !overlap(sorting, &sorting->habits.tiny_runs);
     bool is_idle = traits & (IS_SLEEP | IS_WAIT_FOR_THREAD) && !(traits & IS_LOCK) &&
                    (piece->segment->node == NONE ||
@@ -158,9 +158,10 @@ static enum bound sort_host(struct sorting *sorting, unsigned traits)
     claim_if(sorting, SYMPTOM_IO, traits & IS_IO);
     claim_if(sorting, SYMPTOM_SLEEP, is_idle);
     claim_idle_device(sorting);
-    if (!is_in_call && piece->actor->type == ACTOR_THREAD)
+    if (!is_in_call && sorting->left)
         claim(sorting, SYMPTOM_HOST,
-              interval_length(interval_within(piece->time, sorting->habits.active)));
+              interval_length(interval_within(piece->time, sorting->habits.active)) -
+                  overlap(sorting, &sorting->habits.busy));
     if (is_idle && (traits & IS_WAIT_FOR_THREAD))
         sorting->symptoms->inferred +=
             interval_length(piece->time) - overlap(sorting, &sorting->path->inferred);
@@ -168,6 +169,21 @@ static enum bound sort_host(struct sorting *sorting, unsigned traits)
            : is_copying                ? BOUND_TRANSFERS
            : is_idle || traits & IS_IO ? BOUND_IO
                                        : BOUND_HOST;
+}
+
+/* A stream's time between two pieces of work. */
+static enum bound sort_gap(struct sorting *sorting, unsigned traits)
+{
+    const struct piece *piece = sorting->piece;
+    bool is_tiny = overlap(sorting, &sorting->habits.tiny_runs);
+    if ((traits & IS_COPY_CALL) && !is_tiny && !path_is_stall(piece->segment, piece->node)) {
+        claim_if(sorting, SYMPTOM_COPY, true);
+        return BOUND_TRANSFERS;
+    }
+    if (piece->node && path_is_stall(piece->segment, piece->node))
+        return BOUND_DEVICE;
+    claim_idle_device(sorting);
+    return is_tiny || piece->name != NAME_QUEUE_GAP ? BOUND_HOST : BOUND_DEVICE;
 }
 
 static void sort_piece(const struct piece *piece, void *context)
@@ -196,7 +212,9 @@ static void sort_piece(const struct piece *piece, void *context)
     claim(sorting, SYMPTOM_GIL, behind_gil);
     claim(sorting, SYMPTOM_LOCK, behind_lock);
     int64_t inferred = symptoms->inferred;
-    enum bound bound = (piece->is_work ? sort_work : sort_host)(sorting, traits);
+    enum bound bound = (piece->actor->type == ACTOR_THREAD ? sort_host
+                        : piece->is_work                   ? sort_work
+                                                           : sort_gap)(sorting, traits);
     symptoms->bounds[BOUND_LOCKS] += locked;
     symptoms->bounds[bound] += time - locked;
     ledger_add(&symptoms->of[SYMPTOM_PREEMPTION], piece,

@@ -80,6 +80,8 @@ static struct place leave_work(struct walk *walk, struct place at)
     if (is_inferred)
         intervals_add(&path->inferred,
                       (struct interval){from.ts, call ? at.ts : MIN(work->ts, at.ts)});
+    if (path_is_stall(&(struct segment){from.ts}, work))
+        intervals_add(&path->inferred, (struct interval){from.ts, MIN(work->ts, at.ts)});
     add_segment(path, at, from.ts, cause);
     return from;
 }

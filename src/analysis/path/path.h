@@ -19,6 +19,12 @@ struct path {
     struct intervals inferred, behind_lock, behind_gil, behind_input, behind_producer;
 };
 
+/* Work that could have started long before it did was held up by something that is not traced. */
+static inline bool path_is_stall(const struct segment *segment, const struct node *work)
+{
+    return work->ts - segment->from > 2 * NS_PER_MS;
+}
+
 struct path path_find(struct graph *graph);
 void path_free(struct path *path);
 

@@ -1,4 +1,5 @@
 // The server's replies. Times are nanoseconds from the report's origin.
+import type { Analysis, Comparison, Piece } from "./answers";
 
 export interface ShelvedReport {
   path: string;
@@ -204,5 +205,8 @@ export interface JobRoutes {
   stats: Table;
   sql: Table;
   counters: Table<CounterStats>;
+  analysis: Analysis;
+  "critical-path": { pieces: Piece[]; coarse: boolean };
+  diff: Comparison;
   functions: Table<FunctionRow> & { sets: StackSet[] };
 }

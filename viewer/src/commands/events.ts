@@ -104,6 +104,31 @@ export const events = {
     keys: ["Shift+C"],
     action: ({ dependencies }) => dependencies.shown.value && (() => dependencies.chooseNext(-1)),
   },
+  criticalPath: {
+    title: "Show the critical path",
+    keys: ["H"],
+    action:
+      ({ criticalPath }) =>
+      () =>
+        criticalPath.shown.value ? criticalPath.hide() : criticalPath.show(),
+    isChecked: ({ criticalPath }: Report) => criticalPath.shown.value !== null,
+  },
+  nextOnPath: {
+    title: "Next on the critical path",
+    keys: ["J"],
+    action:
+      ({ criticalPath }) =>
+      () =>
+        criticalPath.step(1),
+  },
+  previousOnPath: {
+    title: "Previous on the critical path",
+    keys: ["Shift+J"],
+    action:
+      ({ criticalPath }) =>
+      () =>
+        criticalPath.step(-1),
+  },
   ncu: {
     title: "Copy ncu command",
     keys: ["K"],

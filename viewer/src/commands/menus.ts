@@ -65,5 +65,5 @@ export function openRowMenu(report: Report, at: Point): void {
 }
 
 export function openOptionsMenu(report: Report, at: Point): void {
-  open(report, at, [[events.nameLaunches, page.togglePanels]]);
+  open(report, at, [[events.criticalPath, events.nameLaunches, page.togglePanels]]);
 }

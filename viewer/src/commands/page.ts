@@ -11,12 +11,14 @@ export function showPanel(report: Report, panel: Panel, scope = report.scope.val
 }
 
 /** One thing at a time, the most passing first. */
-function clearSomething({ dependencies, selection, picks, filter, rows }: Report): void {
+function clearSomething(report: Report): void {
+  const { criticalPath, dependencies, selection, picks, filter, rows } = report;
   if (notice.value?.command) notice.value = null;
   else if (dependencies.chosen.value) dependencies.chosen.value = null;
   else if (dependencies.shown.value) dependencies.hide();
   else if (selection.value) selection.value = null;
   else if (picks.all.value.length) picks.all.value = [];
+  else if (criticalPath.shown.value) criticalPath.hide();
   else if (filter.value) filter.value = null;
   else rows.currentKey.value = "";
 }

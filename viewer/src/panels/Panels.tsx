@@ -9,6 +9,8 @@ import { Tabs } from "../shell/Tabs";
 import { panelHeight, propertiesWidth, showsPanels } from "../state/preferences";
 import { lengthOf } from "../state/range";
 import { PANELS, type Report } from "../state/report";
+import { Analysis } from "./Analysis";
+import { Compare } from "./Compare";
 import { Counters } from "./Counters";
 import { Diagnostics } from "./Diagnostics";
 import { Events } from "./Events";
@@ -19,7 +21,17 @@ import { Run } from "./Run";
 import { Sql } from "./Sql";
 import { Statistics } from "./Statistics";
 
-const CONTENTS = { Statistics, Events, Functions, Counters, SQL: Sql, Diagnostics, Run };
+const CONTENTS = {
+  Analysis,
+  Statistics,
+  Events,
+  Functions,
+  Counters,
+  SQL: Sql,
+  Diagnostics,
+  Run,
+  Compare,
+};
 
 /** What narrows the view now, each with the way out. */
 function Narrowings({ report }: { report: Report }): JSX.Element {
@@ -28,6 +40,7 @@ function Narrowings({ report }: { report: Report }): JSX.Element {
     report.filter.value,
     report.dependencies.shown.value,
   ];
+  const piece = report.criticalPath.current.value;
   return (
     <div class="narrowings">
       {shown && (
@@ -35,6 +48,11 @@ function Narrowings({ report }: { report: Report }): JSX.Element {
           {shown.mode === "focus" ? "Focus on " : "Dependencies: "}
           {shown.graph.cut && "the nearest "}
           {plural(shown.graph.events.length, "event")}
+        </Chip>
+      )}
+      {report.criticalPath.shown.value && (
+        <Chip label="Hide the critical path" remove={() => report.criticalPath.hide()}>
+          Critical path{piece && `: ${formatDuration(piece.dur)} in ${piece.name}`}
         </Chip>
       )}
       {filter && (

@@ -2,6 +2,8 @@ import type { JSX } from "preact";
 
 const SHAPES = {
   chevron: "M6 4l4 4-4 4",
+  left: "M10 4l-4 4 4 4",
+  right: "M6 4l4 4-4 4",
   up: "M4 10l4-4 4 4",
   down: "M4 6l4 4 4-4",
   close: "M4.5 4.5l7 7M11.5 4.5l-7 7",

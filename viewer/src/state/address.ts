@@ -41,6 +41,9 @@ export function writeAddress(report: Report): URLSearchParams {
       .flatMap(({ id, ts }) => [id, ts])
       .join("_"),
     [shown?.mode ?? "curves"]: root ? `${root.id}_${root.ts}` : "",
+    path: report.criticalPath.shown.value ? 1 : "",
+    whatif: report.whatIf.value,
+    baseline: report.baseline.value || "",
     search: report.search.text.value,
     panel: report.panel.value,
     scope: report.scope.value || "",
@@ -81,6 +84,10 @@ function readPanels(report: Report, address: URLSearchParams): void {
     FUNCTION_VIEWS.find((name) => name === address.get("functions")) ?? functionView.value;
   report.stackSet.value = Math.max(readNumbers(address.get("stacks"))[0] ?? 0, 0);
   report.sql.value = address.get("sql") ?? report.sql.value;
+  report.whatIf.value = address.get("whatif") ?? "";
+  report.baseline.value = readNumbers(address.get("baseline"))[0] ?? 0;
+  if (!address.get("path")) report.criticalPath.hide();
+  else if (!report.criticalPath.shown.value) start(report.criticalPath.show());
   report.search.setText(address.get("search") ?? "");
 }
 

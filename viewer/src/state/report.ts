@@ -2,6 +2,7 @@
 import { computed, effect, signal } from "@preact/signals";
 import { ask, runJob, type Parameters } from "../api/client";
 import type { JobRoutes, Outline, QuickRoutes, Table } from "../api/types";
+import { CriticalPath } from "./criticalPath";
 import { Dependencies } from "./dependencies";
 import { start } from "./notice";
 import { Picks } from "./picks";
@@ -13,6 +14,7 @@ import { TileCache } from "./tiles";
 import { View } from "./view";
 
 export const PANELS = [
+  "Analysis",
   "Statistics",
   "Events",
   "Functions",
@@ -20,6 +22,7 @@ export const PANELS = [
   "SQL",
   "Diagnostics",
   "Run",
+  "Compare",
 ] as const;
 export type Panel = (typeof PANELS)[number];
 
@@ -42,6 +45,7 @@ export class Report {
   readonly rows: Rows;
   readonly picks = new Picks(this);
   readonly dependencies = new Dependencies(this);
+  readonly criticalPath = new CriticalPath(this);
   readonly search = new Search(this);
   readonly tiles = new TileCache(this);
 
@@ -55,6 +59,9 @@ export class Report {
   /** The row to which events and functions are limited; 0 for all. */
   readonly scope = signal(0);
   readonly statsTable = signal("");
+  readonly whatIf = signal("");
+  /** The report that this one is compared with. */
+  readonly baseline = signal(0);
   readonly functionView = signal<FunctionView>("Flame graph");
   readonly stackSet = signal(0);
   /** Null until the user has typed. */
@@ -75,7 +82,8 @@ export class Report {
     else if (outline.rows.every(({ kind, strips }) => kind === "samples" || !strips.length))
       this.panel.value = "Functions";
     else if (tables.length && outline.events <= EVENTS_SCANNED_UNASKED)
-      this.panel.value = "Statistics";
+      this.panel.value = "Analysis";
+    effect(() => this.criticalPath.follow(this.view.range.value));
     effect(() => this.followFilter());
   }
 

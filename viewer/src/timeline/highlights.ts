@@ -1,4 +1,5 @@
 // The upper canvas: what is selected, under the pointer or related. It repaints at little cost.
+import type { Piece } from "../api/answers";
 import type { Mark } from "../api/types";
 import type { Band } from "../state/lines";
 import type { Range } from "../state/range";
@@ -61,6 +62,36 @@ function paintDependencies(surface: Surface, report: Report, hover: Hover): void
   context.globalAlpha = 1;
 }
 
+/** What has no event of its own lies on its thread's or stream's line. */
+function placeOfPiece(report: Report, piece: Piece): Box | undefined {
+  const line = report.rows.layout.value.nearestLine(piece.actor);
+  if (!line) return undefined;
+  const y = report.rows.yOf(line);
+  const isHidden = !report.rows.sticks(line) && y < report.rows.stickyHeight.value;
+  return isHidden ? undefined : boxOf(report.view.scale.value, piece, y + 2, 16);
+}
+
+function paintCriticalPath(surface: Surface, report: Report): void {
+  const { context, inks } = surface;
+  const { shown, current } = report.criticalPath;
+  if (!shown.value) return;
+  veil(surface, 0, surface.width, inks.surface, GREYING);
+  const trail = new Path2D();
+  for (const piece of shown.value.pieces) {
+    if (!isInView(report.view.scale.value, piece)) continue;
+    const boxes = piece.id ? boxesOf(report, piece) : [];
+    for (const box of boxes) paintSpan(surface, { look: piece }, box);
+    const box = boxes[0] ?? placeOfPiece(report, piece);
+    if (!box) continue;
+    if (piece.ts === current.value?.ts) outline(surface, box, inks.outlier, 2);
+    trail.lineTo(box.x, box.y + box.height);
+    trail.lineTo(box.x + box.width, box.y + box.height);
+  }
+  context.strokeStyle = inks.outlier;
+  context.lineWidth = shown.value.coarse ? 0.5 : 1.25;
+  context.stroke(trail);
+}
+
 function paintPicks(surface: Surface, report: Report): void {
   const { inks } = surface;
   for (const event of report.picks.all.value) {
@@ -97,6 +128,7 @@ export function paintHighlights(
   selection: Range | null,
 ): void {
   const { context, inks, width } = surface;
+  paintCriticalPath(surface, report);
   paintDependencies(surface, report, hover);
   paintRanges(surface, report, selection);
   const pointer = hover.pointer.value;
