@@ -22,5 +22,9 @@ foreach(name stacks osrt)
   target_compile_options(${name} PRIVATE -O2 -fomit-frame-pointer)
 endforeach()
 
+find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+add_traced_program(planted_threads planted/threads.c)
+add_traced_program(planted_opencl planted/opencl.c ${OPENCL_LIBRARY})
+
 add_executable(training_report training_report.c)
 target_link_libraries(training_report PRIVATE core)

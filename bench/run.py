@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import analyzing
 import importing
 import interpreters
 import recording
@@ -28,6 +29,8 @@ BENCHMARKS = {
         interpreters.python_calls,
         importing.nsight_export,
         importing.kineto_import,
+        analyzing.what_if,
+        analyzing.analysis_scale,
         viewing.viewer,
         viewing.viewer_motion,
     )

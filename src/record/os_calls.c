@@ -64,6 +64,7 @@ static void note_wakeups(struct task *task, const struct open_call *call,
         wait.type = WAKEUP_PROCESS;
         wait.object = (uint64_t)result->outcome;
     }
+    wait.is_named = wire_is_named_semaphore(form, call->object);
     wait.is_join = form == OS_JOIN || wait.type == WAKEUP_PROCESS;
     bool is_last_at_barrier = form == OS_BARRIER && result->outcome == 1;
     if (is_last_at_barrier || (result->pipe && form != OS_POLL))
@@ -117,8 +118,10 @@ bool os_record(struct process *process, struct ring_reader *ring, const struct p
         return false;
     if (record->head.type == WIRE_OS_RELEASE) {
         wakeups_add(&process->recording->wakeups,
-                    (struct wakeup_event){WAKEUP_ADDRESS, body->object, thread->task, record->ts,
-                                          wire_os_name(function)});
+                    (struct wakeup_event){
+                        WAKEUP_ADDRESS, body->object, thread->task, record->ts,
+                        wire_os_name(function),
+                        .is_named = wire_is_named_semaphore(wire_os_form(function), body->object)});
         return true;
     }
     bool is_call = record->head.type == WIRE_OS_CALL;

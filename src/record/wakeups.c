@@ -5,13 +5,6 @@
 
 enum { MOST_OBJECTS = 1 << 18 };
 
-struct release {
-    struct task *task;
-    const char *name;
-    int64_t ts;
-    uint64_t id; /* 0 until it has woken someone, which makes it worth storing */
-};
-
 void wakeups_add(struct wakeups *wakeups, struct wakeup_event event)
 {
     *vec_push(&wakeups->pending) = event;
@@ -31,6 +24,8 @@ static void remember(struct wakeups *wakeups, const struct wakeup_event *event)
     if (!release)
         map_put(&wakeups->releases, key_of(event), release = NEW(struct release));
     *release = (struct release){event->task, event->name, event->ts, event->cause};
+    if (event->is_named)
+        wakeups->last_named = *release;
 }
 
 static void link_to(struct model *model, struct release *cause, const struct wakeup_event *event)
@@ -50,7 +45,10 @@ static void link_wait(struct recording *recording, const struct wakeup_event *ev
 {
     if (event->type != WAKEUP_PROCESS) {
         struct release *cause = map_get(&recording->wakeups.releases, key_of(event));
-        if (cause)
+        /* Each process may have a named semaphore at another address. */
+        if (event->is_named && (!cause || cause->ts < event->wait.ts))
+            cause = &recording->wakeups.last_named;
+        if (cause && cause->task)
             link_to(recording->model, cause, event);
         return;
     }

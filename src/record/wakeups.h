@@ -20,12 +20,21 @@ struct wakeup_event {
     const char *name; /* of a release; it must last */
     struct event_ref wait; /* id 0 for a release */
     uint64_t cause; /* of a release that is stored already, and so needs no name */
+    bool is_named; /* a semaphore that other processes may share */
     bool is_join; /* so it depends on an end that came before it, too */
+};
+
+struct release {
+    struct task *task;
+    const char *name;
+    int64_t ts;
+    uint64_t id; /* 0 until it has woken someone, which makes it worth storing */
 };
 
 struct wakeups {
     VEC(struct wakeup_event) pending;
     struct map releases; /* the last of each object */
+    struct release last_named;
     int64_t next_linking;
 };
 

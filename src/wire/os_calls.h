@@ -1,6 +1,9 @@
 /* The functions of the C library that `-t osrt` traces, and what their arguments mean. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 enum wire_os_form {
     OS_PLAIN, /* fails with -1 and errno, as do all down to OS_CHILD_INFO */
     OS_FILE, /* its first argument is a descriptor */
@@ -81,4 +84,10 @@ static inline enum wire_os_form wire_os_form(enum wire_os_function function)
     static const unsigned char forms[] = {WIRE_OS_LOCKS(WIRE_OS_LOCK_FORM) WIRE_OS_CALLS(
         WIRE_OS_FORM) WIRE_OS_RELEASES(WIRE_OS_FORM)};
     return forms[function];
+}
+
+/* One from sem_open has a page of its own, and its waiters may be in any process. */
+static inline bool wire_is_named_semaphore(enum wire_os_form form, uint64_t object)
+{
+    return form == OS_SEMAPHORE && object % 4096 == 0;
 }

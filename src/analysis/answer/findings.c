@@ -42,8 +42,8 @@ static const struct wording {
                                "Start it as soon as its data is ready, on a stream of its own, and "
                                "compute meanwhile."},
     [SYMPTOM_SYNC] = {8, true, "needless_sync", "Needless syncs",
-                      "The host waits for the device| in #|, and the device then for the host, "
-                      "most of all in @.",
+                      "The host waits for the device| in #|, and the device then for the host~, "
+                      "most of all in @~.",
                       "Wait only where a result is needed: read results later, or once for many "
                       "launches."},
     [SYMPTOM_LAUNCH] = {8, true, "launch_bound", "Launch-bound tiny kernels",
@@ -92,7 +92,12 @@ void findings_add_name(struct buffer *out, const struct graph *graph,
     text_add_clipped(out, plain_name(graph, entry->name), LONGEST_NAME);
     if (entry->function != NONE) {
         buffer_add_text(out, " > ");
-        text_add_clipped(out, plain_name(graph, entry->function), LONGEST_NAME);
+        const char *function = plain_name(graph, entry->function),
+                   *caller = strstr(function, " (in ");
+        char *alone = xformat(
+            "%.*s", (int)(caller ? (size_t)(caller - function) : strlen(function)), function);
+        text_add_clipped(out, alone, LONGEST_NAME);
+        free(alone);
     }
 }
 

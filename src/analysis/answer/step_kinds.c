@@ -22,6 +22,7 @@ struct telling {
     struct steps *steps;
     uint32_t *next_nodes; /* by actor */
     double *time_of_name; /* in the present step */
+    bool has_phases; /* a lone "decode" may be a video's */
     struct contents present, examples[MOST_STEP_KINDS];
     char *titles[MOST_STEP_KINDS];
 };
@@ -66,7 +67,8 @@ static void read_contents(struct telling *telling, const struct step *step)
          actor->type != ACTOR_STREAM && node <= &vec_last(&actor->nodes) &&
          node->ts < step->time.to;
          node++) {
-        if ((node_traits(graph, node) & IS_PHASE) && telling->present.phase == NONE)
+        if (telling->has_phases && (node_traits(graph, node) & IS_PHASE) &&
+            telling->present.phase == NONE)
             telling->present.phase = node->name;
         if (!has_work && node != step->node && node_kind(graph, node) == KIND_RANGE)
             add_time(telling, node);
@@ -141,6 +143,8 @@ void steps_tell_kinds(struct steps *steps, const struct graph *graph)
     struct telling telling = {graph, steps, xcalloc(graph->actors.count, sizeof(uint32_t)),
                               xcalloc(graph->names.all.count, sizeof(double))};
     struct buffer title = {0};
+    vec_each (name, &graph->names.all)
+        telling.has_phases |= (name->traits & IS_PHASE) && strcasestr(name->text, "prefill");
     vec_each (step, &steps->all) {
         read_contents(&telling, step);
         uint32_t name = telling.present.phase == NONE ? step->node->name : telling.present.phase;

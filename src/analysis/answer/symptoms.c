@@ -9,6 +9,7 @@ struct sorting {
     const struct path *path;
     const struct graph *graph;
     struct device_habits habits;
+    struct intervals starving; /* when a thread waited for another to give it input */
     const struct piece *piece;
     int64_t left; /* of the piece's time */
 
@@ -77,9 +78,8 @@ static void claim_input(struct sorting *sorting)
         ledger_add(&sorting->symptoms->through[SYMPTOM_INPUT], &whole,
                    claim(sorting, SYMPTOM_INPUT, sorting->left));
     }
-    claim(sorting, SYMPTOM_INPUT,
-          MAX(has_device ? overlap(sorting, &sorting->path->behind_producer) : 0,
-              overlap(sorting, &sorting->path->behind_input)));
+    if (piece->actor->type == ACTOR_THREAD && !piece->actor->launch_count)
+        claim(sorting, SYMPTOM_INPUT, overlap(sorting, &sorting->starving));
 }
 
 /* The trace does not tell what work reads and writes. Work of different threads, or kernels that
@@ -224,11 +224,29 @@ static void sort_piece(const struct piece *piece, void *context)
                              : symptoms->inferred + overlap(sorting, &sorting->path->inferred);
 }
 
+/* Either it waits within a loader, or it feeds a device and waits for one that does not. */
+static bool is_starving(const struct graph *graph, const struct actor *thread,
+                        const struct wait *wait)
+{
+    const struct node *node = wait->type == WAIT_FOR_THREAD ? actor_node(thread, wait->node) : NULL;
+    if (node && thread->launch_count && node_kind(graph, node) == KIND_OS)
+        return !graph_actor(graph, wait->cause.actor)->launch_count;
+    while (node && (node->flags & NODE_IN_INPUT) && !(node_traits(graph, node) & IS_LOADER))
+        node = actor_node(thread, node->outer);
+    return node && (node->flags & NODE_IN_INPUT);
+}
+
 void symptoms_find(struct symptoms *symptoms, const struct path *path, struct interval scope)
 {
     struct sorting sorting = {symptoms, path, path->graph, device_habits_find(path->graph, scope)};
     *symptoms = (struct symptoms){0};
+    vec_each (thread, &path->graph->actors)
+        vec_each (wait, &thread->waits)
+            if (is_starving(path->graph, thread, wait))
+                intervals_add(&sorting.starving, (struct interval){wait->since, wait->cause.ts});
+    intervals_settle(&sorting.starving);
     path_visit(path, scope, sort_piece, &sorting);
+    vec_free(&sorting.starving);
     symptoms->through[SYMPTOM_LAUNCH] = sorting.habits.tiny_work;
     sorting.habits.tiny_work = (struct ledger){0};
     device_habits_free(&sorting.habits);

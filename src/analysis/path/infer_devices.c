@@ -34,6 +34,9 @@ static void infer_sync(struct graph *graph, struct actor *thread, uint32_t call)
 {
     const struct node *node = actor_node(thread, call);
     struct place best = {NONE, NONE, INT64_MIN};
+    int64_t awaited = thread->waits.count && vec_last(&thread->waits).until <= node->ts
+                          ? vec_last(&thread->waits).since
+                          : INT64_MIN;
     vec_each (stream, &graph->streams) {
         const struct actor *actor = graph_actor(graph, *stream);
         if (actor->process != thread->process)
@@ -41,11 +44,36 @@ static void infer_sync(struct graph *graph, struct actor *thread, uint32_t call)
         struct place end = last_end_on(graph, *stream, node->end + CLOCK_DISAGREEMENT);
         if (end.actor != NONE && actor_node(actor, end.node)->ts > node->end)
             end = last_end_on(graph, *stream, node->end);
+        struct place earlier = end.ts > best.ts ? best : end;
         best = end.ts > best.ts ? end : best;
+        if (earlier.ts > awaited && (node_traits(graph, node) & IS_WIDE_SYNC))
+            await_work(thread, call, earlier);
     }
     /* Work that ended long before the call did is not what it took so long for. */
     if (best.actor != NONE && (best.ts <= node->ts || node->end - best.ts < best.ts - node->ts))
         await_work(thread, call, best);
+}
+
+/* A call may last as long as its work: by design, or where the device is a CPU and takes its core.
+ */
+static void infer_overlapped_calls(struct graph *graph, struct actor *stream, uint32_t work)
+{
+    enum { MOST_CALLS = 4 };
+    struct launch launch = stream->launches[work];
+    struct actor *thread = graph_actor(graph, launch.thread);
+    const struct node *own = actor_node(stream, work);
+    for (uint32_t index = launch.call; index < MIN(launch.call + MOST_CALLS, thread->nodes.count);
+         index++) {
+        const struct node *call = actor_node(thread, index);
+        struct interval shared = interval_within(node_time(call), node_time(own));
+        int64_t half = MAX((call->end - call->ts) / 2, LONG_CALL);
+        if (interval_length(shared) < half || node_kind(graph, call) != KIND_API ||
+            (call->flags & NODE_AWAITS_WORK))
+            continue;
+        if ((index == launch.call && own->end <= call->end) ||
+            intervals_overlap(&thread->preempted, shared) >= half)
+            await_work(thread, index, (struct place){graph_index(graph, stream), work, own->end});
+    }
 }
 
 static void infer_blocking_launch(struct graph *graph, struct actor *stream, uint32_t work)
@@ -64,6 +92,8 @@ static void infer_blocking_launch(struct graph *graph, struct actor *stream, uin
         struct place room = last_end_on(graph, graph_index(graph, stream), call->end);
         if (room.ts > call->ts)
             await_work(thread, launch.call, room);
+    } else {
+        infer_overlapped_calls(graph, stream, work);
     }
 }
 

@@ -5,6 +5,9 @@
 
 #define LONG_SILENCE (200 * NS_PER_US)
 #define SLOWEST_WAKE_UP NS_PER_MS
+#define SLOWEST_EXIT \
+    (20 * NS_PER_MS) /* from a process's last event to the closing of its pipes \
+                      */
 
 enum { MOST_SIGNALS_SEARCHED = 64 };
 
@@ -95,12 +98,15 @@ static bool ends_silence(const struct graph *graph, const struct signal *signal,
     int64_t middle = silence->time.from + interval_length(silence->time) / 2;
     if (!(signal->type & silence->ended_by) || sender == waiter || signal->ts <= middle)
         return false;
+    bool is_exit = signal->type == SIGNAL_ENDED && sender->process != waiter->process;
+    if (llabs(silence->time.to - signal->ts) >
+        MAX(SLOWEST_WAKE_UP, is_exit ? interval_length(silence->time) / 10 : 0))
+        return false;
     /* One that writes all the time is no evidence. */
     if (signal->type == SIGNAL_SENT)
         return signal->ts <= silence->time.to && signal->previous < middle;
-    /* A process's pipes close a little before it is gone. */
     if (sender->process != waiter->process)
-        return signal->type == SIGNAL_ENDED && waiter->has_os_calls;
+        return is_exit && waiter->has_os_calls;
     return signal->ts <= silence->time.to && (silence->ended_by & SIGNAL_PAUSED);
 }
 
@@ -118,7 +124,7 @@ static void explain(struct hand_offs *all, const struct silence *silence, size_t
         earliest = waits[known].cause.ts;
     }
     size_t at = FIRST_INDEX(all->signals.count, i, signals[i].ts > until + SLOWEST_WAKE_UP);
-    for (int tries = 0; at-- > 0 && signals[at].ts >= until - SLOWEST_WAKE_UP &&
+    for (int tries = 0; at-- > 0 && signals[at].ts >= until - SLOWEST_EXIT &&
                         signals[at].ts > earliest && tries < MOST_SIGNALS_SEARCHED;
          tries++)
         if (ends_silence(all->graph, &signals[at], silence) && (!found || found->ts > until))

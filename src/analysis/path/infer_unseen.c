@@ -19,12 +19,21 @@ static void hold_back(struct unseen_list *list, struct place release, uint32_t w
             release.actor, {release.ts, release.ts, {waiter, NONE, ts}, NONE, WAIT_UNSEEN}};
 }
 
+/* A driver's threads are woken from within its API, and its work stands for them. */
+static bool is_by_program(const struct graph *graph, struct place release)
+{
+    const struct actor *actor = graph_actor(graph, release.actor);
+    const struct node *node =
+        actor->type == ACTOR_THREAD ? actor_node(actor, thread_node_at(actor, release.ts)) : NULL;
+    return actor->type == ACTOR_THREAD && !(node && (node->flags & NODE_IN_CALL));
+}
+
 static void scan(const struct graph *graph, const struct actor *thread, struct unseen_list *list)
 {
     const struct wait *previous = NULL;
     vec_each (wait, &thread->waits) {
         if (wait->type != WAIT_FOR_THREAD || wait->node == NONE || !wait_blocked(wait) ||
-            graph_actor(graph, wait->cause.actor)->type != ACTOR_THREAD)
+            !is_by_program(graph, wait->cause))
             continue;
         /* Nobody leaves a barrier before all have come. And one that wakes the same thread again
          * and again shares a queue with it, and cannot run far ahead. */

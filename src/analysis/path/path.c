@@ -12,20 +12,13 @@ static void add_segment(struct path *path, struct place at, int64_t from, unsign
         *vec_push(&path->segments) = (struct segment){from, at.actor, at.node, (uint8_t)cause};
 }
 
-static void note_wait(struct path *path, const struct actor *thread, const struct wait *wait)
+static void note_wait(struct path *path, const struct wait *wait)
 {
     struct interval blocked = {wait->since, wait->cause.ts};
-    const struct node *node = actor_node(thread, wait->node);
     if (wait->is_inferred)
         intervals_add(&path->inferred, blocked);
     if (wait->type == WAIT_FOR_LOCK || wait->type == WAIT_FOR_GIL)
         intervals_add(wait->type == WAIT_FOR_GIL ? &path->behind_gil : &path->behind_lock, blocked);
-    else if (wait->type == WAIT_FOR_THREAD && node && (node->flags & NODE_IN_INPUT))
-        intervals_add(&path->behind_input, blocked);
-    else if (wait->type == WAIT_FOR_THREAD && node && thread->launch_count &&
-             node_kind(path->graph, node) == KIND_OS &&
-             !graph_actor(path->graph, wait->cause.actor)->launch_count)
-        intervals_add(&path->behind_producer, blocked);
 }
 
 static struct place leave_thread(struct walk *walk, struct place at)
@@ -39,7 +32,7 @@ static struct place leave_thread(struct walk *walk, struct place at)
             continue;
         at.node = (uint32_t)*left;
         add_segment(path, at, wait->cause.ts, wait->type);
-        note_wait(path, thread, wait);
+        note_wait(path, wait);
         return wait->cause;
     }
     at.node = NONE;
@@ -122,8 +115,7 @@ struct path path_find(struct graph *graph)
     free(walk.waits_left);
 
     reverse(path.segments.items, path.segments.count, sizeof(struct segment));
-    struct intervals *sets[] = {&path.inferred, &path.behind_lock, &path.behind_gil,
-                                &path.behind_input, &path.behind_producer};
+    struct intervals *sets[] = {&path.inferred, &path.behind_lock, &path.behind_gil};
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         reverse(sets[i]->items, sets[i]->count, sizeof(struct interval));
         intervals_settle(sets[i]);
@@ -137,6 +129,4 @@ void path_free(struct path *path)
     vec_free(&path->inferred);
     vec_free(&path->behind_lock);
     vec_free(&path->behind_gil);
-    vec_free(&path->behind_input);
-    vec_free(&path->behind_producer);
 }

@@ -16,7 +16,7 @@ struct path {
     struct graph *graph;
     VEC(struct segment) segments; /* they cover the graph's extent, if it has any actor */
     /* When the path rests on a guess; and when its later part waited for each of these. */
-    struct intervals inferred, behind_lock, behind_gil, behind_input, behind_producer;
+    struct intervals inferred, behind_lock, behind_gil;
 };
 
 /* Work that could have started long before it did was held up by something that is not traced. */

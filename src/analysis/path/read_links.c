@@ -175,7 +175,7 @@ static void find_locking_semaphores(struct graph *graph)
         }
     vec_each (thread, &graph->actors)
         vec_each (wait, &thread->waits)
-            if (uses.count &&
+            if (uses.count && graph_actor(graph, wait->cause.actor)->process == thread->process &&
                 map_get(&uses, use_of_semaphore(graph, thread, wait, wait->cause.actor)))
                 wait->type = WAIT_FOR_LOCK;
     map_free(&uses, NULL);

@@ -83,6 +83,38 @@ static void add_cause(const struct replaying *replaying, struct readiness *ready
     ready->replayed = fmin(ready->replayed, lead + gain_at(replaying, cause));
 }
 
+/* When a lock's holder had asked for it, and when it got it, as far as the trace tells. */
+static struct interval acquisition_of(const struct actor *holder, const struct wait *wait)
+{
+    const int64_t slack = 200 * NS_PER_US;
+    const struct wait *waits = holder->waits.items;
+    size_t after = FIRST_INDEX(holder->waits.count, i, waits[i].until > wait->cause.ts);
+    const struct node *section = actor_node(holder, thread_node_at(holder, wait->since));
+    if (after && waits[after - 1].type == wait->type &&
+        waits[after - 1].until >= wait->since - slack)
+        return (struct interval){waits[after - 1].since, waits[after - 1].until};
+    int64_t ts =
+        section && llabs(section->end - wait->cause.ts) < slack ? section->ts : wait->since;
+    return (struct interval){ts, ts};
+}
+
+/* The order at a lock is only that of arrival. One who now comes before its holder did yields to
+ * that later, and for no longer than the hold lasts. Gives the lead that it keeps at least. */
+static double lead_at_lock(const struct replaying *replaying, const struct wait *wait,
+                           double arrival)
+{
+    const struct player *holder = &replaying->players[wait->cause.actor];
+    if ((wait->type != WAIT_FOR_LOCK && wait->type != WAIT_FOR_GIL) || !wait_blocked(wait) ||
+        holder->actor->type != ACTOR_THREAD)
+        return -INFINITY;
+    struct interval asking = acquisition_of(holder->actor, wait);
+    double gain = gain_of_thread(holder, asking.from);
+    double hold = (double)(wait->cause.ts - asking.to) - gained_by(holder, wait->cause.ts) +
+                  gained_by(holder, asking.to);
+    bool came_first = (double)(wait->until - MIN(asking.from, wait->since)) + gain >= arrival;
+    return came_first ? -INFINITY : arrival - hold;
+}
+
 static void play_wait(const struct replaying *replaying, struct player *thread)
 {
     const struct wait *waits = thread->actor->waits.items, *first = &waits[thread->done];
@@ -94,6 +126,7 @@ static void play_wait(const struct replaying *replaying, struct player *thread)
     double arrival = ready.replayed;
     for (; end < thread->actor->waits.count && waits[end].until == first->until; end++)
         add_cause(replaying, &ready, waits[end].cause);
+    ready.replayed = fmax(ready.replayed, lead_at_lock(replaying, &waits[end - 1], arrival));
     const struct stretch *stretch = stretch_at(thread->stretches, first->since);
     if (stretch && isfinite(arrival))
         ready.replayed = arrival - stretch->wait_factor * (arrival - ready.replayed);

@@ -27,6 +27,7 @@ static struct rule rules[] = {
      "gemm|gemv|cutlass|cudnn|cublas|nvjet|xmma|flash|fmha|Cijk_|winograd|grad_|^bmm_|triton"},
 
     {CALL, IS_SYNC, "Synchronize|^clFinish|^clWaitForEvents|WaitIdle|WaitForFences"},
+    {CALL, IS_WIDE_SYNC, "(Device|Ctx|Thread)(Synchronize|WaitIdle)|SynchronizeDevice"},
     {CALL, IS_COPY_CALL, "Memcpy|^clEnqueue(Read|Write|Copy|Map|Unmap|SVMMap)"},
     {CALL, IS_ASYNCHRONOUS, "Async|Enqueue"},
     {CALL, IS_ALLOCATION,
@@ -36,7 +37,8 @@ static struct rule rules[] = {
     {OS, IS_SEMAPHORE | IS_WAIT_FOR_THREAD, "^sem_"},
     {OS, IS_BARRIER | IS_WAIT_FOR_THREAD, "barrier"},
     {OS, IS_WAIT_FOR_THREAD, "cond_.*wait|join|^wait|^futex"},
-    {OS, IS_SLEEP, "sleep|^pause|^sig"},
+    {OS, IS_SLEEP, "sleep"},
+    {OS, IS_SLEEP | IS_RECEIVING, "^pause|^sig"},
     {OS, IS_IO | IS_RECEIVING, "^p?read|^f(read|get)|^recv|poll|select|^accept"},
     {OS, IS_IO | IS_SENDING, "^p?write|^f(write|put|flush|close)|^send"},
     {OS, IS_IO, "open|sync|^connect|^getaddrinfo"},

@@ -32,6 +32,7 @@ enum trait {
     IS_INPUT = 1 << 20,
     IS_NO_STEP = 1 << 21,
     IS_BACKWARD = 1 << 22,
+    IS_WIDE_SYNC = 1 << 23, /* waits for all streams */
 };
 
 #define WORK_TRAITS (IS_COMPUTE | IS_COPY | IS_COMMUNICATION)

@@ -92,8 +92,9 @@ static NOINLINE word release_slowly(word object, enum wire_os_function function)
         if (OS_##form == OS_CONDITION && gil_has_condition(object)) \
             return gil_signal(object, WIRE_OS_##name); \
         os_function *target = os_targets[WIRE_OS_##name]; \
-        if (UNLIKELY(!target || atomic_load_explicit(os_waiters_of(OS_##form, object), \
-                                                     memory_order_relaxed))) \
+        if (UNLIKELY( \
+                !target || wire_is_named_semaphore(OS_##form, object) || \
+                atomic_load_explicit(os_waiters_of(OS_##form, object), memory_order_relaxed))) \
             return release_slowly(object, WIRE_OS_##name); \
         return call(target, object); \
     }
