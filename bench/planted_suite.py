@@ -27,5 +27,6 @@ SUITE = [
     *(Planted("threads", case) for case in THREAD_CASES),
     Planted("threads", "flag", "planted_function"),
     *(Planted("opencl", case) for case in ("kernel", "event", "host", "input")),
-    *(Planted("python", case) for case in ("join", "gil", "lock", "producer", "pool", "child")),
+    *(Planted("python", case) for case in ("join", "gil", "producer", "pool", "child")),
+    Planted("python", "lock", "planted_request"),
 ]

@@ -18,6 +18,10 @@ def planted(ms: float) -> None:
             pass
 
 
+def planted_request(ms: float) -> None:
+    time.sleep(ms * FACTOR / 1e3)
+
+
 def decoy(ms: float) -> None:
     time.sleep(ms / 1e3)
 
@@ -55,7 +59,7 @@ def lock() -> None:
 
     def contend(ms: float) -> None:
         with guard:
-            planted(ms)
+            planted_request(ms)
         decoy(7)
 
     together(*[repeat(contend, 6)] * 3)

@@ -40,9 +40,10 @@ static void add_entries(const struct writing *writing, const char *key,
         json_open(out, NULL, '{');
         add_name(writing, "name", entry->name);
         json_add_text(out, "kind", path_kind_name(graph_name(graph, entry->name)));
-        if (entry->function != NONE)
-            json_add_text(out, "function",
-                          graph_name(graph, entry->function)->text + strlen(SAMPLED_PREFIX));
+        struct buffer label = {0};
+        findings_add_name(&label, graph, entry);
+        json_add_text(out, "label", buffer_text(&label));
+        vec_free(&label);
         json_add_int(out, "time_ns", entry->time);
         add_interval(out, entry->example.time);
         json_add_int(out, "track_id", entry->example.track);

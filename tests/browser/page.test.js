@@ -58,7 +58,7 @@ test("an empty report and a stopped server each say so", async (t) => {
     expectedErrors: /net::ERR_/,
   });
   assert.match(await viewer.text(".no-timeline"), /holds no events/);
-  await viewer.press("1", "2", "3", "4", "5", "7", "w", "v", "f", ">");
+  await viewer.press("1", "h", "j", "2", "3", "4", "5", "6", "8", "9", "w", "v", "f", ">");
   await viewer.server.stop();
   await viewer.page.keyboard.press("w");
   assert.match(await viewer.text(".banner"), /^The server has stopped/);
@@ -79,9 +79,9 @@ test("names from a trace stay text everywhere", async (t) => {
   assert.equal((await viewer.facts())[name], name);
   assert.equal(await viewer.text(".tooltip h3"), name);
   assert.ok((await viewer.rowNames()).includes(name));
-  for (const key of "12345") {
+  for (const key of "123456") {
     await viewer.press(key);
-    if (key === "5") await viewer.choose("button", "Run");
+    if (key === "6") await viewer.choose("button", "Run");
     assert.ok((await viewer.text("#panel")).includes(name), key);
     assert.equal(await viewer.find("#app :is(img, b, i, script)").count(), 0);
   }
@@ -114,7 +114,7 @@ test("the keyboard alone reaches rows, events, menus and panels", async (t) => {
   await viewer.press("ArrowUp", "ArrowRight", "Shift+ArrowDown");
   assert.match(await viewer.text(".properties h3"), /^op_/);
 
-  await viewer.press("2");
+  await viewer.press("3");
   while (!(await viewer.find("[role=grid]:focus").count())) await viewer.press("Tab");
   await viewer.press("ArrowDown", "Enter");
   assert.equal(await viewer.text(".properties h3"), "step");

@@ -50,7 +50,7 @@ for (const { title, file, skip } of SUBJECTS)
     });
 
     test("every table of stats is there, sorts and follows the selection", async (t) => {
-      const viewer = await Viewer.open(t, file());
+      const viewer = await Viewer.open(t, file(), { view: { panel: "Statistics" } });
       const picker = viewer.page.getByRole("combobox", { name: "Table" });
       const names = await picker
         .locator("option")
@@ -81,7 +81,7 @@ for (const { title, file, skip } of SUBJECTS)
     });
 
     test("a row of statistics leads to its longest event", async (t) => {
-      const viewer = await Viewer.open(t, file());
+      const viewer = await Viewer.open(t, file(), { view: { panel: "Statistics" } });
       for (const [index, row] of (await viewer.table()).slice(0, 3).entries()) {
         await viewer
           .find("#panel [role=row]")
@@ -139,7 +139,7 @@ test("diagnostics say what an import could not use", async (t) => {
   const file = trace("stray.json", [span("whole", 0, 10), { ph: "E", ts: 20, pid: 1, tid: 1 }]);
   const messages = query(file, "SELECT message FROM diagnostics").map(({ message }) => message);
   const viewer = await Viewer.open(t, file);
-  await viewer.press("6");
+  await viewer.press("7");
   assert.ok(messages.length > 0);
   assert.deepEqual(await viewer.find(".diagnostics .grow").allInnerTexts(), messages);
 });

@@ -114,7 +114,9 @@ def test_closed_streams_do_not_harm_the_report():
     assert (report.counts(), report.diagnostics()) == ({"x": 1}, {})
 
 
-@pytest.mark.parametrize("command", ["profile", "stats", "query", "import", "export", "status"])
+@pytest.mark.parametrize(
+    "command", ["profile", "analyze", "stats", "diff", "query", "import", "export", "status"]
+)
 def test_every_option_is_in_the_manual(command):
     text = tutti(command, "--help").stdout
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))

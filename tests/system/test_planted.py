@@ -32,12 +32,12 @@ def test_the_planted_bottleneck_tops_the_path(planted):
         run(*planted.command(BUILD, 1, 1))  # fills the driver's cache of kernels
     report = record(planted.program, planted.case)
     answer = analyze(report.path, "--what-if", f"{planted.culprit}=0.5")
-    assert "planted" in answer["critical_path"][0]["name"]
+    assert "planted" in answer["critical_path"][0]["label"]
     assert answer["predicted_ns"] < answer["recorded_ns"] == report.meta("duration")
     assert sum(critical_times(report.path).values()) == answer["recorded_ns"]
     if kind := FINDINGS.get(str(planted)):
         (finding,) = [each for each in answer["findings"] if each["kind"] == kind]
-        assert "planted" in finding["name"]
+        assert "planted" in finding["detail"]
 
 
 def test_the_examples_fault_is_found_and_its_mending_shown():

@@ -210,8 +210,10 @@ def test_no_parameter_brings_the_server_down(server):
     good = {"level": 12, "column": 3, "strips": "1,2", "id": event[5], "ts": event[1], "limit": 5}
     good |= {"name": "gpu_sum", "sql": "SELECT 1", "from": event[1], "to": event[1] + 10**6}
     names = [*good, "strip", "tolerance", "side", "row", "text", "skip", "set", "view", "count"]
+    names += ["what-if", "baseline"]
     values = ["", "0", "1", "3", "-1", "after", b"\xff\0", 2**31, 2**61, -(2**61), 2**63 - 1, 2**64]
     routes = "outline filtered-outline tiles event dependencies ncu events stats counters functions"
+    routes += " analysis critical-path diff"
     for _ in range(500):
         odd = {name: generator.choice(values) for name in generator.sample(names, 2)}
         route = generator.choice(routes.split())

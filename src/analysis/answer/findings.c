@@ -89,16 +89,18 @@ static const char *plain_name(const struct graph *graph, uint32_t index)
 void findings_add_name(struct buffer *out, const struct graph *graph,
                        const struct ledger_entry *entry)
 {
+    unsigned kind = graph_name(graph, entry->name)->kind;
+    bool is_call = kind == KIND_OS || kind == KIND_API;
     text_add_clipped(out, plain_name(graph, entry->name), LONGEST_NAME);
-    if (entry->function != NONE) {
-        buffer_add_text(out, " > ");
-        const char *function = plain_name(graph, entry->function),
-                   *caller = strstr(function, " (in ");
-        char *alone = xformat(
-            "%.*s", (int)(caller ? (size_t)(caller - function) : strlen(function)), function);
-        text_add_clipped(out, alone, LONGEST_NAME);
-        free(alone);
-    }
+    if (entry->function == NONE)
+        return;
+    const char *function = plain_name(graph, entry->function), *caller = strstr(function, " (in ");
+    char *alone =
+        xformat("%.*s", (int)(caller ? (size_t)(caller - function) : strlen(function)), function);
+    buffer_add_text(out, is_call ? " (in " : " > ");
+    text_add_clipped(out, alone, LONGEST_NAME);
+    buffer_add_text(out, is_call ? ")" : "");
+    free(alone);
 }
 
 static char *detail_of(const char *pattern, const struct graph *graph, const struct ledger *own,
@@ -110,7 +112,7 @@ static char *detail_of(const char *pattern, const struct graph *graph, const str
         if (*pattern == '|')
             is_left_out = !is_left_out && !through->total;
         else if (*pattern == '~')
-            is_left_out = !is_left_out && through->total && own->entries.items->function == NONE &&
+            is_left_out = !is_left_out && through->total &&
                           own->entries.items->name == through->entries.items->name;
         else if (!is_left_out && (*pattern == '@' || *pattern == '#'))
             findings_add_name(&text, graph, (*pattern == '@' ? own : through)->entries.items);

@@ -22,6 +22,6 @@ struct findings {
 struct findings findings_of(const struct symptoms *symptoms, const struct graph *graph);
 void findings_free(struct findings *findings);
 
-/* An entry's name for a sentence, with its sampled function. */
+/* An entry's name for a sentence, with its sampled function or its caller. */
 void findings_add_name(struct buffer *out, const struct graph *graph,
                        const struct ledger_entry *entry);

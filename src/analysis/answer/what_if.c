@@ -106,22 +106,30 @@ static bool stack_has(struct graph *graph, uint32_t stack, const char *name)
     return false;
 }
 
-static bool match_samples(struct matching *matching, uint32_t index)
+/* `answers` remembers those for one name. */
+static bool is_in_stack(struct graph *graph, struct map *answers, uint32_t stack, const char *name)
 {
     static char yes, no;
+    if (!map_get(answers, stack))
+        map_put(answers, stack, stack_has(graph, stack, name) ? &yes : &no);
+    return map_get(answers, stack) == &yes;
+}
+
+/* A CPU's samples miss the time in which a function sleeps; its calls' stacks have that. */
+static bool match_samples(struct matching *matching, uint32_t index)
+{
     struct graph *graph = matching->graph;
+    const char *name = matching->changes->items[index].name;
     struct map answers = {0};
     int64_t total = 0;
     vec_each (thread, &graph->actors) {
         struct intervals times = {0};
-        for (size_t i = 0; i < thread->samples.count; i++) {
-            uint32_t stack = thread->samples.items[i].stack;
-            if (!map_get(&answers, stack))
-                map_put(&answers, stack,
-                        stack_has(graph, stack, matching->changes->items[index].name) ? &yes : &no);
-            if (map_get(&answers, stack) == &yes)
+        for (size_t i = 0; i < thread->samples.count; i++)
+            if (is_in_stack(graph, &answers, thread->samples.items[i].stack, name))
                 intervals_add(&times, sample_time(thread, i));
-        }
+        vec_each (call, &thread->call_stacks)
+            if (is_in_stack(graph, &answers, call->stack, name))
+                intervals_add(&times, node_time(actor_node(thread, call->node)));
         add_times(matching, thread, index, &times, &total);
     }
     map_free(&answers, NULL);
@@ -196,9 +204,12 @@ bool what_if(const struct path *path, const struct changes *changes, struct inte
     struct matching matching = {graph, changes};
     bool is_known = true;
     /* Sampled functions get their names now, so that the list stops growing. */
-    vec_each (thread, &graph->actors)
+    vec_each (thread, &graph->actors) {
         vec_each (sample, &thread->samples)
             path_name_of_stack(&graph->names, sample->stack);
+        vec_each (call, &thread->call_stacks)
+            path_name_of_stack(&graph->names, call->stack);
+    }
     matching.scaling = (struct scaling){within, xcalloc(graph->names.all.count, sizeof(double)),
                                         xcalloc(actor_count + 1, sizeof(struct stretches))};
     matching.of_actor = xcalloc(actor_count + 1, sizeof(struct boundaries));

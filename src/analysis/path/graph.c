@@ -174,6 +174,7 @@ void graph_free(struct graph *graph)
         vec_free(&actor->nodes);
         vec_free(&actor->waits);
         vec_free(&actor->samples);
+        vec_free(&actor->call_stacks);
         vec_free(&actor->preempted);
         vec_free(&actor->asleep);
         free(actor->launches);

@@ -70,6 +70,10 @@ struct sample {
     uint32_t stack, weight;
 };
 
+struct call_stack {
+    uint32_t node, stack;
+};
+
 enum actor_type {
     ACTOR_THREAD,
     ACTOR_STREAM,
@@ -85,9 +89,10 @@ struct actor {
     bool ends_run; /* the run lasts until all such have ended */
 
     VEC(struct sample) samples; /* Python's if there are any, else the CPU's */
+    VEC(struct call_stack) call_stacks; /* of those nodes that have one */
     struct intervals preempted, asleep; /* the second outside of traced calls */
     size_t launch_count;
-    bool has_os_calls;
+    bool has_os_calls, samples_python;
 
     struct launch *launches; /* one for each node */
 };

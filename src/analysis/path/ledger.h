@@ -6,7 +6,7 @@
 struct ledger_entry {
     uint32_t name;
     int64_t time;
-    uint32_t function; /* the sampled one that most of it went to, once sorted; or NONE */
+    uint32_t function; /* that of most of its pieces, once sorted; or NONE */
     /* The event that has most of the time. Its id is 0 for untraced time. */
     struct example {
         struct interval time;

@@ -35,7 +35,7 @@ struct piece {
     const struct actor *actor;
     const struct node *node; /* NULL for untraced time; for a gap, the work after it */
     uint32_t name;
-    uint32_t function; /* the name of a sample there, or NONE */
+    uint32_t function; /* the name of a sample there, or of a call's caller; or NONE */
     bool is_work;
 };
 

@@ -45,6 +45,29 @@ static void give_sampled(struct visit *visit, struct interval time, uint32_t nam
     give(visit, time, name, NONE);
 }
 
+/* The code that made a call: its range, unless that is a whole step, or else its function. */
+static uint32_t caller_of(struct graph *graph, const struct actor *thread, const struct node *call)
+{
+    const struct node *range = actor_node(thread, call->outer);
+    while (range && (range->flags & NODE_IN_CALL))
+        range = actor_node(thread, range->outer);
+    if (range && !(node_traits(graph, range) & IS_STEP))
+        return range->name;
+    const struct call_stack *stacks = thread->call_stacks.items;
+    size_t sample = FIRST_INDEX(thread->samples.count, i, thread->samples.items[i].ts >= call->ts);
+    size_t own =
+        FIRST_INDEX(thread->call_stacks.count, i, actor_node(thread, stacks[i].node) >= call);
+    uint32_t stack = 0;
+    if (thread->samples_python)
+        stack = sample < thread->samples.count && thread->samples.items[sample].ts <= call->end
+                    ? thread->samples.items[sample].stack
+                    : 0;
+    else if (own < thread->call_stacks.count && actor_node(thread, stacks[own].node) == call)
+        stack = stacks[own].stack;
+    uint32_t name = stack ? path_name_of_stack(&graph->names, stack) : NAME_OTHER;
+    return name == NAME_OTHER ? NONE : name;
+}
+
 static void give_span(struct visit *visit, struct interval time, const struct node *node)
 {
     const struct actor *thread = visit->piece.actor;
@@ -57,7 +80,8 @@ static void give_span(struct visit *visit, struct interval time, const struct no
     if (thread->samples.count && (kind == KIND_RANGE || kind == KIND_PYTHON))
         give_sampled(visit, time, node ? node->name : NAME_OTHER);
     else
-        give(visit, time, node ? node->name : NAME_OTHER, NONE);
+        give(visit, time, node ? node->name : NAME_OTHER,
+             kind == KIND_OS || kind == KIND_API ? caller_of(visit->graph, thread, node) : NONE);
 }
 
 static void visit_thread(struct visit *visit, struct interval time)

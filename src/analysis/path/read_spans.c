@@ -121,6 +121,9 @@ static struct node *add_span(struct graph *graph, struct actor *actor, const str
     *node = (struct node){time.from, time.to, row->id & ((UINT64_C(1) << 53) - 1),
                           row->flags & (ROW_UNFINISHED | ROW_CLIPPED) ? NODE_DOUBTFUL : 0, name};
     (actor->type == ACTOR_STREAM ? queue : nest)(graph, actor, node);
+    if (row->stack && actor->type == ACTOR_THREAD)
+        *vec_push(&actor->call_stacks) =
+            (struct call_stack){(uint32_t)actor->nodes.count - 1, row->stack};
     return node;
 }
 
@@ -172,6 +175,7 @@ static void read_samples(struct graph *graph, struct actor *thread, const struct
             chosen = *series;
     if (!chosen)
         return;
+    thread->samples_python = series_has_sampled_time(graph->store, chosen, "python");
     uint32_t label = (uint32_t)chosen->root.summary.longest_label;
     bool weighs_time = strcmp(store_label(graph->store, label).name, "ns") == 0;
     struct cursor cursor;

@@ -12,7 +12,8 @@ interface Period {
 export interface Entry extends Period {
   name: string;
   kind: string;
-  function?: string;
+  /** With its sampled function or its caller. */
+  label: string;
   time_ns: number;
   track_id: number;
   event_id?: number;

@@ -36,10 +36,9 @@ function EntryLink({ report, entry }: { report: Report; entry: Entry }): JSX.Ele
     if (entry.event_id) start(report.picks.goTo({ id: entry.event_id, ts: entry.start_ns }));
     else report.rows.goTo(entry.track_id);
   };
-  const name = entry.function ? `${entry.name} › ${entry.function}` : entry.name;
   return (
-    <button class="link" title={name} onClick={go}>
-      {name}
+    <button class="link" title={entry.name} onClick={go}>
+      {entry.label}
     </button>
   );
 }
@@ -56,7 +55,7 @@ function Verdict({ answer }: { answer: Answer }): JSX.Element {
           const text = `${BOUND_TITLES[bound]} ${percentOf(answer, time).toFixed(0)}%`;
           return (
             <span key={bound} data-bound={bound} title={text} style={{ flexGrow: time }}>
-              {text}
+              {percentOf(answer, time) >= 15 && text}
             </span>
           );
         })}
@@ -137,12 +136,14 @@ function WhatIf({ report }: { report: Report }): JSX.Element {
   const text = answer.error ? sentence(answer.error) : answer.value && predictionOf(answer.value);
   return (
     <>
-      <input
-        aria-label="What if"
-        placeholder="What if NAME=0.5"
-        value={changes}
-        onChange={({ currentTarget }) => (report.whatIf.value = currentTarget.value.trim())}
-      />
+      <label class="field what-if">
+        <input
+          aria-label="What if"
+          placeholder="What if NAME=0.5"
+          value={changes}
+          onChange={({ currentTarget }) => (report.whatIf.value = currentTarget.value.trim())}
+        />
+      </label>
       <span
         class={`prediction grow ${answer.error ? "error" : ""}`}
         aria-busy={answer.isAwaited}

@@ -30,17 +30,17 @@ export function Compare({ report }: { report: Report }): JSX.Element {
   const diff = answer.value;
   const tools = baseline !== undefined && (
     <>
-      <label>
-        Changes since{" "}
-        <select
-          value={baseline}
-          onChange={({ currentTarget }) => (report.baseline.value = Number(currentTarget.value))}
-        >
-          {others.map((index) => (
-            <option value={index}>{tabNames.value[index]}</option>
-          ))}
-        </select>
-      </label>
+      <span>Changes since</span>
+      <select
+        aria-label="Baseline"
+        value={baseline}
+        onChange={({ currentTarget }) => (report.baseline.value = Number(currentTarget.value))}
+      >
+        {others.map((index) => (
+          <option value={index}>{tabNames.value[index]}</option>
+        ))}
+      </select>
+
       {diff && (
         <span class="muted">
           Times are {diff.per === "step" ? "for each step" : "of the whole run"}.

@@ -77,6 +77,7 @@ function paintCriticalPath(surface: Surface, report: Report): void {
   if (!shown.value) return;
   veil(surface, 0, surface.width, inks.surface, GREYING);
   const trail = new Path2D();
+  let actor = 0;
   for (const piece of shown.value.pieces) {
     if (!isInView(report.view.scale.value, piece)) continue;
     const boxes = piece.id ? boxesOf(report, piece) : [];
@@ -84,11 +85,13 @@ function paintCriticalPath(surface: Surface, report: Report): void {
     const box = boxes[0] ?? placeOfPiece(report, piece);
     if (!box) continue;
     if (piece.ts === current.value?.ts) outline(surface, box, inks.outlier, 2);
-    trail.lineTo(box.x, box.y + box.height);
+    if (piece.actor === actor) trail.moveTo(box.x, box.y + box.height);
+    else trail.lineTo(box.x, box.y + box.height);
+    actor = piece.actor;
     trail.lineTo(box.x + box.width, box.y + box.height);
   }
   context.strokeStyle = inks.outlier;
-  context.lineWidth = shown.value.coarse ? 0.5 : 1.25;
+  context.lineWidth = 2;
   context.stroke(trail);
 }
 
