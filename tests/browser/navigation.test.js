@@ -133,7 +133,7 @@ test("an address that makes no sense shows the first view", async (t) => {
     report: "7",
   };
   const viewer = await Viewer.open(t, twoStreams(), { view: nonsense });
-  assert.deepEqual(await viewer.address(), { panel: "Analysis", table: "gpu_sum" });
+  assert.deepEqual(await viewer.address(), { panel: "Analysis" });
 });
 
 function dense() {

@@ -1,11 +1,12 @@
 /* The libFuzzer target, built once for each parser: FUZZED_FORMAT names the format whose inputs it
  * takes, or is left out for reports and for anything packed or converted.
- * Whatever opens is also summed up and exported, since that is what users do next. */
+ * Whatever opens is also summed up, analysed and exported, since that is what users do next. */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "analysis/reports.h"
 #include "base/file.h"
+#include "export/answer_json.h"
 #include "export/chrome_json.h"
 #include "export/table_writer.h"
 #include "import/formats.h"
@@ -31,6 +32,17 @@ static void use(struct store *store)
     for (size_t i = 0; i < report_kind_count; i++)
         report_kinds[i].run(&(struct analysis_input){&store, 1, FILTER_ALL, .short_names = true},
                             &writer.sink);
+    struct changes changes = {0};
+    struct error ignored;
+    struct answer *answer = answer_find(store, FILTER_ALL);
+    struct diff diff = diff_of(store, store, FILTER_ALL);
+    const struct path_name *name = &vec_last(&answer->graph->names.all);
+    *vec_push(&changes) = (struct change){xstrdup(name->text), 0.5};
+    answer_predict(answer, &changes, &ignored);
+    answer_add_json(&output.pending, answer, true);
+    changes_free(&changes);
+    answer_free(answer);
+    diff_free(&diff);
     export_chrome_json(store, &output);
     vec_free(&output.pending);
     close(output.fd);
