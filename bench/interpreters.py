@@ -37,8 +37,8 @@ def python_sampling(figures: Figures) -> None:
     """calls.py at 500 Hz, with no other source."""
     for version, python in installed(figures, "3.8", "3.12", "3.14t"):
         for idle in (0, 150):
-            command = (python, "-B", WORKLOADS / "crowded.py", idle, 0, 30)
-            cases = partial(run, *command), partial(run, *PROFILE, *command)
+            brief = (python, "-B", WORKLOADS / "crowded.py", idle, 0, 30)
+            cases = partial(run, *brief), partial(run, *PROFILE, *brief)
             slowdown(figures, f"{version}, {idle} idle threads: slowdown", 2, *cases)
         for idle, restless in ((0, 0), (150, 0), (150, 2)):
             command = (python, "-B", WORKLOADS / "crowded.py", idle, restless, 30, 40)
