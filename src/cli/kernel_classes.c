@@ -9,17 +9,18 @@ static bool read_patterns(struct json_file *file, const struct json_value *list,
 {
     struct buffer text = {0};
     struct error cause;
-    bool ok = list->type == JSON_ARRAY || json_file_refuse(file, json_value_place(list),
-                                                           "a class takes a list, as in " EXAMPLE);
-    if (ok)
-        json_each(pattern, list)
-        {
-            if (ok && (pattern->type != JSON_STRING || !pattern->size))
-                ok = json_file_refuse(file, json_value_place(pattern),
-                                      "a pattern is a text, as in " EXAMPLE);
-            if (ok && !traits_add_kernel_class(json_text(pattern, &text), class, &cause))
-                ok = json_file_refuse(file, json_value_place(pattern), "%s", cause.message);
-        }
+    bool ok = true;
+    if (list->type != JSON_ARRAY)
+        return json_file_refuse(file, json_value_place(list),
+                                "a class takes a list, as in " EXAMPLE);
+    json_each(pattern, list)
+    {
+        if (ok && (pattern->type != JSON_STRING || !pattern->size))
+            ok = json_file_refuse(file, json_value_place(pattern),
+                                  "a pattern is a text, as in " EXAMPLE);
+        if (ok && !traits_add_kernel_class(json_text(pattern, &text), class, &cause))
+            ok = json_file_refuse(file, json_value_place(pattern), "%s", cause.message);
+    }
     vec_free(&text);
     return ok;
 }

@@ -56,11 +56,12 @@ static void add_actor(struct adding *adding, const struct actor *actor)
     struct graph *graph = adding->answer->graph;
     const struct actor *marker = adding->answer->steps.actor;
     for (uint32_t i = 0; i < actor->nodes.count; i++) {
-        const struct node *node = actor_node(actor, i), *outer = node;
+        const struct node *node = actor_node(actor, i);
+        const struct node *outer =
+            actor->type == ACTOR_STREAM ? NULL : actor_node(actor, node->outer);
         const struct node *call = actor->type == ACTOR_STREAM ? work_call(graph, actor, i) : NULL;
         /* What calls itself directly counts once. */
-        if (actor->type != ACTOR_STREAM && (outer = actor_node(actor, node->outer)) &&
-            outer->name == node->name)
+        if (outer && outer->name == node->name)
             continue;
         if (node->end >= graph->window.from && node->ts <= graph->window.to)
             add_time(adding, node->name,

@@ -62,7 +62,7 @@ static void read_contents(struct telling *telling, const struct step *step)
     telling->present.phase = NONE;
     vec_each (stream, &graph->streams)
         add_work(telling, *stream, step->time);
-    bool has_work = telling->present.total;
+    bool has_work = telling->present.total > 0;
     for (const struct node *node = step->node;
          actor->type != ACTOR_STREAM && node <= &vec_last(&actor->nodes) &&
          node->ts < step->time.to;
@@ -143,6 +143,7 @@ void steps_tell_kinds(struct steps *steps, const struct graph *graph)
     struct telling telling = {graph, steps, xcalloc(graph->actors.count, sizeof(uint32_t)),
                               xcalloc(graph->names.all.count, sizeof(double))};
     struct buffer title = {0};
+    steps->kinds.count = 0;
     vec_each (name, &graph->names.all)
         telling.has_phases |= (name->traits & IS_PHASE) && strcasestr(name->text, "prefill");
     vec_each (step, &steps->all) {

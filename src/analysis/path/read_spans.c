@@ -205,7 +205,7 @@ void graph_read_spans(struct graph *graph)
         uint32_t actor =
             filter_may_pass(&filter, &series->root.summary) ? actor_of(graph, series) : NONE;
         vec_extend(&lists, graph->actors.count);
-        if (actor != NONE)
+        if (actor < lists.count)
             *vec_push(&lists.items[actor]) = series;
     }
     vec_each (track, &catalog->tracks) {
