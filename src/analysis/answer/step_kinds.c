@@ -24,7 +24,7 @@ struct telling {
     double *time_of_name; /* in the present step */
     bool has_phases; /* a lone "decode" may be a video's */
     struct contents present, examples[MOST_STEP_KINDS];
-    char *titles[MOST_STEP_KINDS];
+    struct buffer titles[MOST_STEP_KINDS];
 };
 
 static void add_time(struct telling *telling, const struct node *node)
@@ -105,13 +105,13 @@ static uint8_t kind_of(struct telling *telling, const char *title)
 {
     struct steps *steps = telling->steps;
     size_t kind = 0;
-    while (kind < steps->kinds.count && (strcmp(telling->titles[kind], title) != 0 ||
+    while (kind < steps->kinds.count && (strcmp(buffer_text(&telling->titles[kind]), title) != 0 ||
                                          !is_like(telling, &telling->examples[kind])))
         kind++;
     if (kind < steps->kinds.count || kind == MOST_STEP_KINDS)
         return (uint8_t)MIN(kind, MOST_STEP_KINDS - 1);
     *vec_push(&steps->kinds) = (struct step_kind){0};
-    telling->titles[kind] = xstrdup(title);
+    buffer_add_text(&telling->titles[kind], title);
     telling->examples[kind].total = telling->present.total;
     vec_each (share, &telling->present.shares)
         *vec_push(&telling->examples[kind].shares) = *share;
@@ -124,17 +124,18 @@ static char *name_of_kind(struct telling *telling, size_t kind)
     const struct share *best = NULL;
     size_t other = 0;
     while (other < telling->steps->kinds.count &&
-           (other == kind || strcmp(telling->titles[other], telling->titles[kind]) != 0))
+           (other == kind ||
+            strcmp(buffer_text(&telling->titles[other]), buffer_text(&telling->titles[kind])) != 0))
         other++;
     if (other == telling->steps->kinds.count)
-        return xstrdup(telling->titles[kind]);
+        return xstrdup(buffer_text(&telling->titles[kind]));
     memset(telling->time_of_name, 0, telling->graph->names.all.count * sizeof(double));
     vec_each (share, &telling->examples[other].shares)
         telling->time_of_name[share->name] = 1;
     vec_each (share, &telling->examples[kind].shares)
         if (!telling->time_of_name[share->name] && (!best || share->time > best->time))
             best = share;
-    return xformat("%s with %s", telling->titles[kind],
+    return xformat("%s with %s", buffer_text(&telling->titles[kind]),
                    best ? graph_name(telling->graph, best->name)->shown : "less");
 }
 
@@ -143,7 +144,6 @@ void steps_tell_kinds(struct steps *steps, const struct graph *graph)
     struct telling telling = {graph, steps, xcalloc(graph->actors.count, sizeof(uint32_t)),
                               xcalloc(graph->names.all.count, sizeof(double))};
     struct buffer title = {0};
-    steps->kinds.count = 0;
     vec_each (name, &graph->names.all)
         telling.has_phases |= (name->traits & IS_PHASE) && strcasestr(name->text, "prefill");
     vec_each (step, &steps->all) {
@@ -156,7 +156,7 @@ void steps_tell_kinds(struct steps *steps, const struct graph *graph)
     for (size_t kind = 0; kind < steps->kinds.count; kind++)
         steps->kinds.items[kind].name = name_of_kind(&telling, kind);
     for (size_t kind = 0; kind < steps->kinds.count; kind++) {
-        free(telling.titles[kind]);
+        vec_free(&telling.titles[kind]);
         vec_free(&telling.examples[kind].shares);
     }
     vec_free(&telling.present.shares);

@@ -16,7 +16,7 @@ struct intervals {
 
 static inline int64_t interval_length(struct interval interval)
 {
-    return MAX(interval.to - interval.from, 0);
+    return interval.to > interval.from ? interval.to - interval.from : 0;
 }
 
 static inline struct interval interval_within(struct interval interval, struct interval bounds)
