@@ -24,6 +24,8 @@ endforeach()
 
 find_library(OPENCL_LIBRARY OpenCL REQUIRED)
 add_traced_program(planted_threads planted/threads.c)
+add_traced_program(planted_hand_offs planted/hand_offs.c -fopenmp)
+target_compile_options(planted_hand_offs PRIVATE -fopenmp)
 add_traced_program(planted_opencl planted/opencl.c ${OPENCL_LIBRARY})
 
 add_executable(training_report training_report.c)

@@ -22,10 +22,11 @@ class Planted:
         return [str(word) for word in (*start, self.case, steps, factor)]
 
 
-THREAD_CASES = ("join", "barrier", "lock", "slow_producer", "slow_consumer", "pipe", "socket")
+THREAD_CASES = ("join", "barrier", "lock", "slow_producer", "slow_consumer")
 SUITE = [
     *(Planted("threads", case) for case in THREAD_CASES),
     Planted("threads", "flag", "planted_function"),
+    *(Planted("hand_offs", case) for case in ("pipe", "socket", "stdio", "futex", "openmp")),
     *(Planted("opencl", case) for case in ("kernel", "event", "host", "input")),
     *(Planted("python", case) for case in ("join", "gil", "producer", "pool", "child")),
     Planted("python", "lock", "planted_request"),

@@ -2,8 +2,6 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "planted.h"
 
@@ -122,42 +120,6 @@ CASE(slow_consumer)
     join(threads[1]);
 }
 
-static void hear_from_child(const int ends[2])
-{
-    char byte = 0;
-    pid_t child = fork();
-    for (int step = 0; !child && step < steps; step++) {
-        planted(12);
-        MUST(write(ends[1], &byte, 1) == 1);
-    }
-    if (!child)
-        exit(0);
-    pthread_t thread = start(decoy_each_step, &(double){7});
-    for (int step = 0; step < steps; step++) {
-        MUST(read(ends[0], &byte, 1) == 1);
-        decoy(7);
-    }
-    join(thread);
-    MUST(waitpid(child, NULL, 0) == child);
-}
-
-CASE(pipe)
-{
-    int ends[2];
-    read_arguments(arguments);
-    MUST(pipe(ends) == 0);
-    hear_from_child(ends);
-}
-
-/* A socket gives no link. */
-CASE(socket)
-{
-    int ends[2];
-    read_arguments(arguments);
-    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    hear_from_child(ends);
-}
-
 static void *watch_flag(void *unused)
 {
     while (!is_done)
@@ -185,4 +147,4 @@ CASE(flag)
 }
 
 MAIN(LISTED(join), LISTED(barrier), LISTED(lock), LISTED(slow_producer), LISTED(slow_consumer),
-     LISTED(pipe), LISTED(socket), LISTED(flag))
+     LISTED(flag))

@@ -29,7 +29,7 @@ static uint32_t label_of(struct recording *recording, enum wire_os_function func
 }
 
 static size_t describe(struct recording *recording, const struct open_call *call,
-                       const struct wire_os_call *result, struct arg args[2])
+                       const struct wire_os_call *result, struct arg args[3])
 {
     enum wire_os_form form = wire_os_form(call->function);
     bool moves_bytes = form == OS_READ || form == OS_WRITE;
@@ -44,6 +44,8 @@ static size_t describe(struct recording *recording, const struct open_call *call
         args[count++] = recording_arg(recording, WIRE_KEY_bytes, result->outcome);
     else if (result && (form == OS_CHILD || form == OS_CHILD_INFO))
         args[count++] = recording_arg(recording, WIRE_KEY_pid, result->outcome);
+    if (result && result->pipe)
+        args[count++] = recording_arg(recording, WIRE_KEY_pipe, (int64_t)result->pipe);
     return count;
 }
 
@@ -84,7 +86,7 @@ static void end_call(struct process *process, struct thread *thread, const struc
     struct event_ref span = {0};
     if (!result || event.dur >= recording->options->os_threshold ||
         wire_os_form(call->function) == OS_JOIN) {
-        struct arg args[2];
+        struct arg args[3];
         event.track = os_row_of(thread->task);
         event.label = label_of(recording, call->function);
         event.stack = call->stack;

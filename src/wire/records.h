@@ -112,7 +112,7 @@ enum wire_python_feature {
     X(graph_node_id) X(captured_in) X(src_kind) X(dst_kind) X(src_memory) X(src_device) \
     X(dst_device) X(faults) \
     X(file) X(line) X(function) X(variable) X(kernel) X(implicit) X(async) X(gangs) X(workers) \
-    X(vector_length)
+    X(vector_length) X(pipe)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,

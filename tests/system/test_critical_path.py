@@ -108,6 +108,14 @@ def test_the_path_reaches_autograds_thread_with_no_link():
     assert answer["inferred_ns"] > 4 * 3000_000 and "is inferred" in answer["notes"][0]
 
 
+def test_a_tools_own_note_does_not_end_the_run():
+    scene = Scene()
+    for index in range(10):
+        scene.span("work", 10 + 100 * index, 100)
+    scene.span("recording", 0, 1020, tid=2)
+    assert critical_times(scene.save())["work"] == 1000 * 1000
+
+
 def test_a_full_queue_holds_the_host_back():
     scene = Scene()
     for index in range(1000):

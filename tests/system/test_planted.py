@@ -28,6 +28,8 @@ def record(program, case, *options, factor=1, **more):
 
 @pytest.mark.parametrize("planted", SUITE, ids=str)
 def test_the_planted_bottleneck_tops_the_path(planted):
+    if planted.case in ("stdio", "futex", "openmp"):
+        needs_perf()  # the timer's samples are too coarse for waits so short
     if planted.program == "opencl":
         run(*planted.command(BUILD, 1, 1))  # fills the driver's cache of kernels
     report = record(planted.program, planted.case)
@@ -107,6 +109,36 @@ def test_a_join_is_linked_even_if_it_need_not_wait():
     report = record("threads", "join", "--osrt-threshold", "1ms")
     joins = "SELECT count(*) FROM links JOIN spans ON id = to_id WHERE name = 'pthread_join'"
     assert report.value(joins) == 3 * 24
+
+
+def test_a_long_wait_with_no_link_is_crossed_without_perf():
+    Path("future.cc").write_text(
+        "#include <ctime>\n#include <future>\n"
+        "void planted() { while (clock() < 400000) for (volatile int i = 0; i < 1e5; i++); }\n"
+        "int main() {\n"
+        "    std::promise<void> done;\n"
+        "    std::thread([&] { planted(); done.set_value(); pause(); }).detach();\n"
+        "    done.get_future().get();\n"
+        "}\n"
+    )
+    run("g++", "-include", "unistd.h", "-pthread", "-o", "future", "future.cc")
+    profile("./future", before=[built("without_perf")])
+    answer = analyze("r.tutti")
+    assert "planted" in answer["critical_path"][0]["label"]
+    assert answer["inferred_ns"] > answer["recorded_ns"] / 2
+
+
+def test_threads_that_join_the_same_one_do_not_contend():
+    Path("join.py").write_text(
+        "import threading, time\n"
+        "(worker := threading.Thread(target=time.sleep, args=(0.3,))).start()\n"
+        "for _ in range(3):\n"
+        "    threading.Thread(target=worker.join).start()\n"
+        "time.sleep(0.05)\n"
+        "worker.join()\n"
+    )
+    profile("/usr/bin/python3", "join.py")
+    assert kinds_found(analyze("r.tutti")) == ["sleep"]
 
 
 def test_a_named_semaphore_links_processes():

@@ -3,7 +3,7 @@
 /* Times beyond this are moved to it, so that no sum or difference of two can overflow. */
 #define FURTHEST (INT64_C(1) << 60)
 
-enum { EVENTS_READ_WHOLE = 2000000 };
+enum { EVENTS_READ_WHOLE = 2000000, MANY_EVENTS = 10 };
 
 uint32_t actor_latest_node(const struct actor *actor, int64_t ts)
 {
@@ -120,21 +120,26 @@ static uint32_t programs_thread(const struct graph *graph)
 }
 
 /* A recording ends with its program. An imported trace ends with its device work, or a thread that
- * launches some: others may only be the other tool's notes. */
+ * launches some: others may only be the other tool's notes, as may a thread of one span. */
 static void find_ends(struct graph *graph)
 {
-    size_t launches = 0;
+    size_t launches = 0, most_events = 0;
     graph->main = graph->last = programs_thread(graph);
     if (graph->last != NONE) {
         graph_actor(graph, graph->last)->ends_run = true;
         graph_actor(graph, graph->last)->life.to = graph->extent.to;
         return;
     }
-    vec_each (actor, &graph->actors)
-        launches += actor->launch_count;
     vec_each (actor, &graph->actors) {
-        actor->ends_run = actor->type == ACTOR_STREAM ||
-                          (actor->type == ACTOR_THREAD && (actor->launch_count || !launches));
+        launches += actor->launch_count;
+        if (actor->type == ACTOR_THREAD)
+            most_events = MAX(most_events, actor->nodes.count);
+    }
+    vec_each (actor, &graph->actors) {
+        bool is_note = actor->nodes.count + actor->samples.count == 1 && most_events >= MANY_EVENTS;
+        actor->ends_run =
+            actor->type == ACTOR_STREAM ||
+            (actor->type == ACTOR_THREAD && (launches ? actor->launch_count > 0 : !is_note));
         if (!actor->ends_run)
             continue;
         if (graph->last == NONE || actor->life.to > graph_actor(graph, graph->last)->life.to)

@@ -23,6 +23,7 @@ enum node_flag {
     NODE_HAS_LAUNCHED = 1 << 6,
     NODE_SHARES_LAUNCH = 1 << 7, /* with earlier work */
     NODE_PAGEABLE = 1 << 8,
+    NODE_ON_PIPE = 1 << 9,
 };
 
 struct node {
@@ -162,6 +163,12 @@ static inline struct node *work_call(const struct graph *graph, const struct act
 static inline bool wait_blocked(const struct wait *wait)
 {
     return wait->cause.ts > wait->since;
+}
+
+static inline bool sample_spins(struct graph *graph, const struct sample *sample)
+{
+    uint32_t name = path_name_of_stack(&graph->names, sample->stack);
+    return graph_name(graph, name)->traits & IS_SPINNING;
 }
 
 /* The last node that had started by then, or NONE. */

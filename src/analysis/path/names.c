@@ -70,21 +70,30 @@ uint32_t path_name_of_span(struct path_names *names, const struct row *span, boo
     return *known - 1;
 }
 
+static bool module_is_among(const char *module, const char *const *starts)
+{
+    module = strrchr(module, '/') ? strrchr(module, '/') + 1 : module;
+    while (*starts && strncmp(module, *starts, strlen(*starts)) != 0)
+        starts++;
+    return *starts;
+}
+
 static bool is_systems(struct store *store, const struct frame *frame)
 {
     static const char *const starts[] = {"[",        "libc.",     "libc-",  "libm.",
                                          "libm-",    "ld-",       "linux-", "libpthread",
-                                         "libtutti", "libstdc++", "libgcc"};
+                                         "libtutti", "libstdc++", "libgcc", NULL};
     const char *module = store_string(store, frame->module);
-    if (!module) {
-        const char *function = store_string(store, frame->function);
-        return !function || *function == '[';
-    }
-    module = strrchr(module, '/') ? strrchr(module, '/') + 1 : module;
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (strncmp(module, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    const char *function = store_string(store, frame->function);
+    return module ? module_is_among(module, starts) : !function || *function == '[';
+}
+
+/* Nearly all of an OpenMP runtime's own time is spent waiting for the team. */
+static bool is_spinning(struct store *store, const struct frame *frame)
+{
+    static const char *const starts[] = {"libgomp", "libomp.", "libomp-", "libiomp", NULL};
+    const char *module = store_string(store, frame->module);
+    return module && module_is_among(module, starts);
 }
 
 static void add_function(struct path_names *names, const struct frame *frame)
@@ -113,6 +122,7 @@ uint32_t path_name_of_stack(struct path_names *names, uint32_t stack)
     buffer_add_text(&names->key, SAMPLED_PREFIX);
     add_function(names, &frame);
     uint32_t function = frame.function;
+    unsigned traits = is_spinning(names->store, &frame) ? IS_SPINNING : 0;
     while (store_frame(names->store, frame.parent, &frame) && !is_systems(names->store, &frame))
         if (frame.function != function) {
             buffer_add_text(&names->key, " (in ");
@@ -121,7 +131,10 @@ uint32_t path_name_of_stack(struct path_names *names, uint32_t stack)
             break;
         }
     vec_extend(&names->by_stack, (size_t)stack + 1);
-    return (names->by_stack.items[stack] = add_name(names, KIND_SAMPLED, false) + 1) - 1;
+    uint32_t name = add_name(names, KIND_SAMPLED, false);
+    names->all.items[name].traits = traits;
+    names->by_stack.items[stack] = name + 1;
+    return name;
 }
 
 void path_names_shorten(struct path_names *names)

@@ -17,11 +17,24 @@ static void give(struct visit *visit, struct interval time, uint32_t name, uint3
         visit->visit(&visit->piece, visit->context);
 }
 
-/* Samples come a little irregularly. */
+/* Samples come a little irregularly, and not at all while their thread is preempted. Where that is
+ * not known, a short lull within one function is taken for it. */
+static bool follows_closely(const struct actor *thread, const struct sample *own)
+{
+    struct interval between = {own[-1].ts, own->ts};
+    int64_t time = interval_length(between), weight = own->weight;
+    if (time <= 2 * weight)
+        return true;
+    if (thread->preempted.count || thread->asleep.count)
+        return time - intervals_overlap(&thread->preempted, between) <= 2 * weight;
+    return time <= 4 * weight && own[-1].stack == own->stack &&
+           actor_latest_node(thread, between.from) == actor_latest_node(thread, between.to);
+}
+
 struct interval sample_time(const struct actor *thread, size_t sample)
 {
     const struct sample *own = &thread->samples.items[sample];
-    bool follows = sample && own->ts - own[-1].ts <= 2 * (int64_t)own->weight;
+    bool follows = sample && follows_closely(thread, own);
     return (struct interval){follows ? own[-1].ts : own->ts - own->weight, own->ts};
 }
 

@@ -2,7 +2,7 @@
 #include "analysis/path/graph.h"
 #include "base/hash.h"
 
-enum { MOST_NODES_SEARCHED = 4096 };
+enum { MOST_NODES_SEARCHED = 4096, MOST_WAITS_SEARCHED = 8 };
 
 struct linking {
     struct graph *graph;
@@ -163,10 +163,38 @@ static uint64_t use_of_semaphore(const struct graph *graph, const struct actor *
     return address ? hash_mix(hash_mix(0, (uintptr_t)address), user) : 0;
 }
 
+/* A semaphore that a thread was signalled by, and posts at once, passes that signal on. */
+static bool passes_signal_on(const struct graph *graph, const struct actor *waiter,
+                             const struct wait *wait)
+{
+    const struct actor *poster = graph_actor(graph, wait->cause.actor);
+    const struct wait *waits = poster->waits.items;
+    int64_t lately = wait->cause.ts - (wait->cause.ts - wait->since) / 2;
+    for (size_t at = FIRST_INDEX(poster->waits.count, i, waits[i].until > wait->cause.ts),
+                tries = 0;
+         at-- > 0 && waits[at].until > lately && tries < MOST_WAITS_SEARCHED; tries++)
+        if (use_of_semaphore(graph, poster, &waits[at], 0) ==
+            use_of_semaphore(graph, waiter, wait, 0))
+            return waits[at].type != WAIT_FOR_LOCK;
+    return false;
+}
+
+struct post {
+    const struct actor *waiter;
+    struct wait *wait;
+};
+
+static int compare_posts(const void *left, const void *right)
+{
+    return COMPARE(((const struct post *)left)->wait->until,
+                   ((const struct post *)right)->wait->until);
+}
+
 /* A semaphore that its poster also waits for is a lock, as Python's are. */
 static void find_locking_semaphores(struct graph *graph)
 {
     struct map uses = {0};
+    VEC(struct post) posts = {0};
     vec_each (thread, &graph->actors)
         vec_each (wait, &thread->waits) {
             uint64_t use = use_of_semaphore(graph, thread, wait, graph_index(graph, thread));
@@ -177,13 +205,20 @@ static void find_locking_semaphores(struct graph *graph)
         vec_each (wait, &thread->waits)
             if (uses.count && graph_actor(graph, wait->cause.actor)->process == thread->process &&
                 map_get(&uses, use_of_semaphore(graph, thread, wait, wait->cause.actor)))
-                wait->type = WAIT_FOR_LOCK;
+                *vec_push(&posts) = (struct post){thread, wait};
+    vec_sort(&posts, compare_posts);
+    vec_each (post, &posts)
+        if (!passes_signal_on(graph, post->waiter, post->wait))
+            post->wait->type = WAIT_FOR_LOCK;
+    vec_free(&posts);
     map_free(&uses, NULL);
 }
 
 void graph_read_thread_links(struct graph *graph)
 {
     read_links(graph, KIND_BIT(LINK_WAKEUP) | KIND_BIT(LINK_MESSAGE), add_thread_link);
+    vec_each (actor, &graph->actors)
+        actor_settle_waits(actor);
     if (graph->semaphores.count)
         find_locking_semaphores(graph);
 }

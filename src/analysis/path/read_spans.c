@@ -1,7 +1,7 @@
 /* Finds a report's actors, and reads their spans, samples and states. */
 #include <math.h>
 
-#include "analysis/path/graph.h"
+#include "analysis/path/silences.h"
 #include "analysis/span_args.h"
 #include "model/python.h"
 
@@ -127,14 +127,22 @@ static struct node *add_span(struct graph *graph, struct actor *actor, const str
     return node;
 }
 
-static void note_semaphore(struct graph *graph, const struct merge_source *source)
+static int64_t number_of(const struct merge_source *source, const char *key)
 {
-    static const char *const keys[] = {"address"};
-    struct span_args args = {keys, 1};
-    struct cell address;
-    span_args_read(&args, &source->cursor, source->row, &address);
-    if (address.type == CELL_INT && address.integer)
-        map_put(&graph->semaphores, source->row->id, (void *)(uintptr_t)address.integer);
+    struct span_args args = {&key, 1};
+    struct cell cell;
+    span_args_read(&args, &source->cursor, source->row, &cell);
+    return cell.type == CELL_INT ? cell.integer : 0;
+}
+
+static void note_object(struct graph *graph, struct node *call, const struct merge_source *source)
+{
+    unsigned traits = node_traits(graph, call);
+    int64_t address = traits & IS_SEMAPHORE ? number_of(source, "address") : 0;
+    if (address)
+        map_put(&graph->semaphores, source->row->id, (void *)(uintptr_t)address);
+    if ((traits & IS_IO) && call->end - call->ts >= LONG_SILENCE && number_of(source, "pipe"))
+        call->flags |= NODE_ON_PIPE;
 }
 
 static void read_spans(struct graph *graph, struct actor *actor, const struct series_list *all)
@@ -148,7 +156,7 @@ static void read_spans(struct graph *graph, struct actor *actor, const struct se
     }
     for (const struct merge_source *next; (next = merge_next(&merge));) {
         const struct row *row = next->row;
-        const struct node *node = NULL;
+        struct node *node = NULL;
         if (!catalog_track(&graph->store->catalog, event_track(row->id)) ||
             (actor->type == ACTOR_THREAD && (row->flags & ROW_DETACHED)))
             continue;
@@ -157,8 +165,8 @@ static void read_spans(struct graph *graph, struct actor *actor, const struct se
             add_state(graph, actor, row);
         else if (!(KIND_BIT(row->kind) & NO_ACTIVITY))
             node = add_span(graph, actor, row);
-        if (node && (node_traits(graph, node) & IS_SEMAPHORE) && !next->cursor.skips_args)
-            note_semaphore(graph, next);
+        if (node && !next->cursor.skips_args)
+            note_object(graph, node, next);
     }
     merge_free(&merge);
     intervals_settle(&actor->preempted);

@@ -115,6 +115,37 @@ static double lead_at_lock(const struct replaying *replaying, const struct wait 
     return came_first ? -INFINITY : arrival - hold;
 }
 
+/* The wait by which the holder had got the lock, if that ended while this one lasted. */
+static const struct wait *earlier_hand_over(const struct graph *graph, const struct wait *wait)
+{
+    const struct actor *holder = graph_actor(graph, wait->cause.actor);
+    const struct wait *waits = holder->waits.items;
+    if ((wait->type != WAIT_FOR_LOCK && wait->type != WAIT_FOR_GIL) || holder->type != ACTOR_THREAD)
+        return NULL;
+    size_t after = FIRST_INDEX(holder->waits.count, i, waits[i].until > wait->cause.ts);
+    return after && waits[after - 1].type == wait->type && waits[after - 1].cause.ts > wait->since
+               ? &waits[after - 1]
+               : NULL;
+}
+
+/* A link names only the last holder. If that one now comes at another time, those before it are
+ * still in the way. */
+static double lead_behind_earlier_holders(const struct replaying *replaying, struct wait wait,
+                                          double arrival)
+{
+    enum { MOST_HOLDERS = 16 };
+    double lead = INFINITY;
+    const struct wait *earlier;
+    for (int i = 0; i < MOST_HOLDERS && (earlier = earlier_hand_over(replaying->graph, &wait));
+         i++) {
+        struct readiness ready = {wait.until, INFINITY, INFINITY};
+        wait.cause = earlier->cause;
+        add_cause(replaying, &ready, wait.cause);
+        lead = fmin(lead, fmax(ready.replayed, lead_at_lock(replaying, &wait, arrival)));
+    }
+    return lead;
+}
+
 static void play_wait(const struct replaying *replaying, struct player *thread)
 {
     const struct wait *waits = thread->actor->waits.items, *first = &waits[thread->done];
@@ -127,6 +158,8 @@ static void play_wait(const struct replaying *replaying, struct player *thread)
     for (; end < thread->actor->waits.count && waits[end].until == first->until; end++)
         add_cause(replaying, &ready, waits[end].cause);
     ready.replayed = fmax(ready.replayed, lead_at_lock(replaying, &waits[end - 1], arrival));
+    ready.replayed =
+        fmin(ready.replayed, lead_behind_earlier_holders(replaying, waits[end - 1], arrival));
     const struct stretch *stretch = stretch_at(thread->stretches, first->since);
     if (stretch && isfinite(arrival))
         ready.replayed = arrival - stretch->wait_factor * (arrival - ready.replayed);

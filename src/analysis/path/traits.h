@@ -33,6 +33,7 @@ enum trait {
     IS_NO_STEP = 1 << 21,
     IS_BACKWARD = 1 << 22,
     IS_WIDE_SYNC = 1 << 23, /* waits for all streams */
+    IS_SPINNING = 1 << 24, /* of a sampled function */
 };
 
 #define WORK_TRAITS (IS_COMPUTE | IS_COPY | IS_COMMUNICATION)
