@@ -42,6 +42,12 @@ def test_the_planted_bottleneck_tops_the_path(planted):
         assert "planted" in finding["detail"]
 
 
+@pytest.mark.parametrize("program", ["threads", "python"])
+def test_coming_sooner_to_a_busy_lock_gains_nothing(program):
+    answer = analyze(record(program, "lock").path, "--what-if", "decoy=0.1")
+    assert answer["predicted_ns"] > 0.85 * answer["recorded_ns"]
+
+
 def test_the_examples_fault_is_found_and_its_mending_shown():
     faulty = profile("--dependency-analysis", built("pipeline"))
     assert "Critical path of the steady steps" in faulty.stderr and "x frame" in faulty.stderr

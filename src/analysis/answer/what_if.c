@@ -115,6 +115,17 @@ static bool is_in_stack(struct graph *graph, struct map *answers, uint32_t stack
     return map_get(answers, stack) == &yes;
 }
 
+/* A stack stays as it is for the whole of an OS call. */
+static struct interval time_of_stack(const struct graph *graph, const struct actor *thread,
+                                     size_t sample)
+{
+    const struct sample *own = &thread->samples.items[sample];
+    const struct node *call = actor_node(thread, thread_node_at(thread, own->ts));
+    return call && node_kind(graph, call) == KIND_OS && call->end - call->ts > own->weight
+               ? node_time(call)
+               : sample_time(thread, sample);
+}
+
 /* A CPU's samples miss the time in which a function sleeps; its calls' stacks have that. */
 static bool match_samples(struct matching *matching, uint32_t index)
 {
@@ -126,7 +137,7 @@ static bool match_samples(struct matching *matching, uint32_t index)
         struct intervals times = {0};
         for (size_t i = 0; i < thread->samples.count; i++)
             if (is_in_stack(graph, &answers, thread->samples.items[i].stack, name))
-                intervals_add(&times, sample_time(thread, i));
+                intervals_add(&times, time_of_stack(graph, thread, i));
         vec_each (call, &thread->call_stacks)
             if (is_in_stack(graph, &answers, call->stack, name))
                 intervals_add(&times, node_time(actor_node(thread, call->node)));

@@ -90,11 +90,14 @@ static struct interval acquisition_of(const struct actor *holder, const struct w
     const struct wait *waits = holder->waits.items;
     size_t after = FIRST_INDEX(holder->waits.count, i, waits[i].until > wait->cause.ts);
     const struct node *section = actor_node(holder, thread_node_at(holder, wait->since));
-    if (after && waits[after - 1].type == wait->type &&
-        waits[after - 1].until >= wait->since - slack)
-        return (struct interval){waits[after - 1].since, waits[after - 1].until};
     int64_t ts =
         section && llabs(section->end - wait->cause.ts) < slack ? section->ts : wait->since;
+    /* A lock that was handed over not long before has hardly been free since. */
+    int64_t earliest = wait->type == WAIT_FOR_GIL
+                           ? wait->since
+                           : MIN(ts, wait->since - 3 * (wait->cause.ts - wait->since));
+    if (after && waits[after - 1].type == wait->type && waits[after - 1].until >= earliest - slack)
+        return (struct interval){waits[after - 1].since, waits[after - 1].until};
     return (struct interval){ts, ts};
 }
 
@@ -120,7 +123,7 @@ static const struct wait *earlier_hand_over(const struct graph *graph, const str
 {
     const struct actor *holder = graph_actor(graph, wait->cause.actor);
     const struct wait *waits = holder->waits.items;
-    if ((wait->type != WAIT_FOR_LOCK && wait->type != WAIT_FOR_GIL) || holder->type != ACTOR_THREAD)
+    if (wait->type != WAIT_FOR_LOCK || holder->type != ACTOR_THREAD)
         return NULL;
     size_t after = FIRST_INDEX(holder->waits.count, i, waits[i].until > wait->cause.ts);
     return after && waits[after - 1].type == wait->type && waits[after - 1].cause.ts > wait->since
