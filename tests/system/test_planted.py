@@ -48,6 +48,24 @@ def test_coming_sooner_to_a_busy_lock_gains_nothing(program):
     assert answer["predicted_ns"] > 0.85 * answer["recorded_ns"]
 
 
+def test_a_thread_does_not_hold_the_gil_while_it_joins():
+    Path("join.py").write_text(
+        "import threading, time\n"
+        "def planted():\n"
+        "    end = time.thread_time() + 0.04\n"
+        "    while time.thread_time() < end:\n"
+        "        sum(range(2000))\n"
+        "for _ in range(25):\n"
+        "    threads = [threading.Thread(target=time.sleep, args=(0.012,)) for _ in range(2)]\n"
+        "    threads.append(threading.Thread(target=planted))\n"
+        "    for act in (threading.Thread.start, threading.Thread.join):\n"
+        "        for thread in threads:\n"
+        "            act(thread)\n"
+    )
+    profile("/usr/bin/python3", "join.py")
+    assert not analyze("r.tutti", "--what-if", "planted=0.5")["path_changes"]
+
+
 def test_the_examples_fault_is_found_and_its_mending_shown():
     faulty = profile("--dependency-analysis", built("pipeline"))
     assert "Critical path of the steady steps" in faulty.stderr and "x frame" in faulty.stderr

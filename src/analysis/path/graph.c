@@ -182,6 +182,7 @@ void graph_free(struct graph *graph)
         vec_free(&actor->call_stacks);
         vec_free(&actor->preempted);
         vec_free(&actor->asleep);
+        vec_free(&actor->holding_gil);
         free(actor->launches);
     }
     vec_free(&graph->actors);

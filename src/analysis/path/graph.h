@@ -92,6 +92,7 @@ struct actor {
     VEC(struct sample) samples; /* Python's if there are any, else the CPU's */
     VEC(struct call_stack) call_stacks; /* of those nodes that have one */
     struct intervals preempted, asleep; /* the second outside of traced calls */
+    struct intervals holding_gil;
     size_t launch_count;
     bool has_os_calls, samples_python;
 

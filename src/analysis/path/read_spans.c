@@ -111,8 +111,10 @@ static struct node *add_span(struct graph *graph, struct actor *actor, const str
 {
     struct interval time = time_of(graph, row);
     uint32_t name = path_name_of_span(&graph->names, row, actor->type == ACTOR_STREAM);
-    if (row->kind == KIND_OTHER && strcmp(graph_name(graph, name)->text, GIL_HOLDING) == 0)
+    if (row->kind == KIND_OTHER && strcmp(graph_name(graph, name)->text, GIL_HOLDING) == 0) {
+        intervals_add(&actor->holding_gil, time);
         return NULL;
+    }
     /* A damaged file may be out of order. */
     if (actor->nodes.count &&
         (time.from < vec_last(&actor->nodes).ts || actor->nodes.count == NONE))
@@ -171,6 +173,7 @@ static void read_spans(struct graph *graph, struct actor *actor, const struct se
     merge_free(&merge);
     intervals_settle(&actor->preempted);
     intervals_settle(&actor->asleep);
+    intervals_settle(&actor->holding_gil);
 }
 
 /* Samples that weigh cycles or the like are taken to come at the usual rate. */

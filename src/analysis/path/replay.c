@@ -83,6 +83,13 @@ static void add_cause(const struct replaying *replaying, struct readiness *ready
     ready->replayed = fmin(ready->replayed, lead + gain_at(replaying, cause));
 }
 
+static int64_t gil_last_taken(const struct actor *thread, int64_t ts)
+{
+    const struct intervals *holds = &thread->holding_gil;
+    size_t after = FIRST_INDEX(holds->count, i, holds->items[i].from > ts);
+    return after ? holds->items[after - 1].from : INT64_MIN;
+}
+
 /* When a lock's holder had asked for it, and when it got it, as far as the trace tells. */
 static struct interval acquisition_of(const struct actor *holder, const struct wait *wait)
 {
@@ -92,6 +99,9 @@ static struct interval acquisition_of(const struct actor *holder, const struct w
     const struct node *section = actor_node(holder, thread_node_at(holder, wait->since));
     int64_t ts =
         section && llabs(section->end - wait->cause.ts) < slack ? section->ts : wait->since;
+    /* A call that ends just before the release may have been made without the GIL. */
+    if (wait->type == WAIT_FOR_GIL)
+        ts = MAX(ts, gil_last_taken(holder, wait->cause.ts));
     /* A lock that was handed over not long before has hardly been free since. */
     int64_t earliest = wait->type == WAIT_FOR_GIL
                            ? wait->since
