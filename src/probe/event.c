@@ -2,16 +2,6 @@
 
 enum { WAIT_LIMIT = 16384, ARG_TEXT_LIMIT = 4096 };
 
-/* Cuts between characters. */
-static size_t kept_length(struct text text, size_t limit)
-{
-    size_t length = MIN(text.length, limit);
-    for (int back = 0; back < 3 && length < text.length && (text.bytes[length] & 0xc0) == 0x80;
-         back++)
-        length--;
-    return length;
-}
-
 static char *put_text(char *at, const char *bytes, size_t length)
 {
     size_t size = wire_text_units(length) * WIRE_UNIT;
@@ -34,21 +24,31 @@ static char *put_arg(char *at, const struct probe_arg *arg, size_t text_length)
 
 static size_t arg_text_length(const struct probe_arg *arg)
 {
-    return arg->type == WIRE_TEXT ? kept_length(text_of(arg->text), ARG_TEXT_LIMIT) : 0;
+    return arg->type == WIRE_TEXT ? text_kept_length(text_of(arg->text), ARG_TEXT_LIMIT) : 0;
 }
 
-static enum record_rank rank_of(enum wire_type type)
+static enum record_rank rank_of(const struct record *record)
 {
-    if (type == WIRE_END)
-        return RANK_ESSENTIAL;
-    bool closes = type == WIRE_STOP || type == WIRE_COMPLETE || type == WIRE_THREAD_BEGIN ||
-                  type == WIRE_THREAD_END;
-    return closes ? RANK_CLOSING : RANK_ORDINARY;
+    static const uint8_t ranks[WIRE_TYPE_END] = {
+        [WIRE_END] = RANK_ESSENTIAL,      [WIRE_STOP] = RANK_CLOSING,
+        [WIRE_COMPLETE] = RANK_CLOSING,   [WIRE_THREAD_BEGIN] = RANK_CLOSING,
+        [WIRE_THREAD_END] = RANK_CLOSING, [WIRE_GATE] = RANK_CLOSING,
+        [WIRE_CHANNEL] = RANK_FACT,       [WIRE_START] = RANK_FACT,
+        [WIRE_COUNTER] = RANK_FACT,       [WIRE_PROBLEM] = RANK_FACT,
+        [WIRE_NAME] = RANK_FACT,          [WIRE_CONTEXT] = RANK_FACT,
+        [WIRE_STREAM] = RANK_FACT,        [WIRE_MEMORY_CREATED] = RANK_FACT,
+        [WIRE_GRAPH] = RANK_FACT,         [WIRE_GRAPH_NODE] = RANK_FACT,
+        [WIRE_REGION] = RANK_FACT,        [WIRE_CLOCK] = RANK_FACT,
+        [WIRE_HOST_EVENT] = RANK_FACT,    [WIRE_SIGNAL] = RANK_FACT,
+        [WIRE_ALLOCATION] = RANK_FACT,    [WIRE_PYTHON_FUNCTION] = RANK_FACT,
+        [WIRE_PYTHON_STACK] = RANK_FACT,  [WIRE_CUDA_ACTIVITY] = RANK_FACT,
+    };
+    return MAX(ranks[record->type], record->is_fact ? RANK_FACT : RANK_ORDINARY);
 }
 
 bool record_write_undeclared(struct writer *writer, const struct record *record)
 {
-    size_t name_length = record->name.bytes ? kept_length(record->name, WIRE_TEXT_LIMIT) : 0;
+    size_t name_length = record->name.bytes ? text_kept_length(record->name, WIRE_TEXT_LIMIT) : 0;
     size_t name_units = record->name.bytes ? wire_text_units(name_length) : 0;
     size_t wait_count = MIN(record->wait_count, WAIT_LIMIT);
     size_t units = 1 + name_units + record->body_size / WIRE_UNIT + record->arg_count + wait_count;
@@ -56,7 +56,7 @@ bool record_write_undeclared(struct writer *writer, const struct record *record)
         if (record->args[i].type == WIRE_TEXT)
             units += wire_text_units(arg_text_length(&record->args[i]));
 
-    struct wire_head *head = ring_reserve(&writer->ring, units * WIRE_UNIT, rank_of(record->type));
+    struct wire_head *head = ring_reserve(&writer->ring, units * WIRE_UNIT, rank_of(record));
     if (!head)
         return false;
     char *at = (char *)(head + 1);
@@ -88,21 +88,25 @@ static struct channel_state *channel_state(struct writer *writer, uint16_t chann
     return &writer->channels[channel];
 }
 
-static bool record_write(struct writer *writer, const struct record *record)
+static bool declare(struct writer *writer, uint16_t channel)
 {
-    struct channel_state *state = channel_state(writer, record->channel);
+    struct channel_state *state = channel_state(writer, channel);
     if (!state->declared) {
-        struct wire_channel source = {channel_source(record->channel),
-                                      record->channel == CHANNEL_CUDA_DRIVER};
+        struct wire_channel source = {channel_source(channel), channel == CHANNEL_CUDA_DRIVER};
         struct record declaration = {
             .type = WIRE_CHANNEL,
-            .channel = record->channel,
-            .name = text_of(channel_domain(record->channel)),
+            .channel = channel,
+            .name = text_of(channel_domain(channel)),
             BODY(source),
         };
         state->declared = record_write_undeclared(writer, &declaration);
     }
-    return state->declared && record_write_undeclared(writer, record);
+    return state->declared;
+}
+
+bool record_write(struct writer *writer, const struct record *record)
+{
+    return declare(writer, record->channel) && record_write_undeclared(writer, record);
 }
 
 static void write_problem(struct writer *writer, uint16_t channel, enum wire_problem problem,
@@ -161,60 +165,9 @@ void event_report_problem(uint16_t channel, enum wire_problem problem, const cha
     }
 }
 
-static void hold(struct writer *writer, uint16_t channel, struct text name)
-{
-    struct channel_state *state = &writer->channels[channel];
-    struct wire_held *held = writer->ring.held;
-    uint32_t count = held->count;
-    if (state->held != state->skipped || count >= WIRE_HELD_LIMIT)
-        return;
-    struct wire_held_range *range = &held->ranges[count];
-    size_t length = name.bytes ? kept_length(name, sizeof range->name - 1) : 0;
-    if (length)
-        memcpy(range->name, name.bytes, length);
-    range->name[length] = '\0';
-    range->channel = channel;
-    atomic_store_explicit(&held->count, count + 1, memory_order_release);
-    state->held++;
-}
-
-static void release_held(struct writer *writer, uint16_t channel)
-{
-    struct wire_held *held = writer->ring.held;
-    uint32_t count = MIN(held->count, WIRE_HELD_LIMIT), after = count;
-    while (after && held->ranges[after - 1].channel != channel)
-        after--;
-    if (after) {
-        memmove(&held->ranges[after - 1], &held->ranges[after],
-                (count - after) * sizeof *held->ranges);
-        atomic_store_explicit(&held->count, count - 1, memory_order_release);
-    }
-    writer->channels[channel].held--;
-}
-
-void event_begin_held(struct writer *writer)
-{
-    struct wire_held *held = writer->ring.held;
-    bool written = true;
-    for (uint32_t i = 0; i < MIN(held->count, WIRE_HELD_LIMIT); i++) {
-        struct record record = {
-            .type = WIRE_BEGIN,
-            .flags = WIRE_CLIPPED,
-            .channel = held->ranges[i].channel % WIRE_CHANNEL_LIMIT,
-            .name = text_of(held->ranges[i].name),
-        };
-        struct channel_state *state = &writer->channels[record.channel];
-        written = written && record_write(writer, &record);
-        state->held--;
-        state->skipped -= written;
-        state->depth += written;
-        writer->ring.open_spans += written;
-    }
-    held->count = 0;
-}
-
 int event_begin(uint16_t channel, struct text name, const struct probe_arg *args, size_t arg_count)
 {
+    bool is_watched = gate_range_begins(channel, name.bytes, name.length);
     struct writer *writer = writer_enter();
     if (!writer)
         return NO_DEPTH;
@@ -224,7 +177,8 @@ int event_begin(uint16_t channel, struct text name, const struct probe_arg *args
         .type = WIRE_BEGIN, .channel = channel, .name = name, .args = args, .arg_count = arg_count};
 
     if (writer->ring.paused) {
-        hold(writer, channel, name);
+        declare(writer, channel);
+        held_add(writer, channel, name.bytes, name.length);
         state->skipped++;
     } else if (state->skipped) {
         /* Within a dropped span: written, it would take that span's end for its own. */
@@ -236,6 +190,8 @@ int event_begin(uint16_t channel, struct text name, const struct probe_arg *args
     } else {
         state->skipped++;
     }
+    if (is_watched)
+        state->watched = state->depth + state->skipped;
     writer_leave(writer);
     return depth;
 }
@@ -248,7 +204,8 @@ int event_begin_plain(uint16_t channel, struct text name)
         struct wire_head *head = plain_begin_room(writer, channel, name_units);
         if (LIKELY(head && name.bytes && name.length <= WIRE_TEXT_LIMIT)) {
             put_text((char *)(head + 1), name.bytes, name.length);
-            return plain_begin_publish(writer, channel, head, name_units);
+            if (LIKELY(!gate_may_watch(head + 1)))
+                return plain_begin_publish(writer, channel, head, name_units);
         }
         writer_leave(writer);
     }
@@ -269,10 +226,13 @@ int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, 
         return NO_DEPTH;
     struct channel_state *state = channel_state(writer, channel);
     int depth = (int)(state->inherited + state->depth + state->skipped) - 1;
+    bool was_watched = state->watched && state->watched == state->depth + state->skipped;
+    if (was_watched)
+        state->watched = 0;
 
     if (state->skipped) {
         if (state->skipped-- == state->held)
-            release_held(writer, channel);
+            held_remove(writer, channel);
     } else if (state->depth) {
         /* Stamped before any wait for room, which is no part of the span. */
         struct record record = {.type = WIRE_END, .channel = channel, .ticks = probe_ticks()};
@@ -289,12 +249,15 @@ int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, 
         write_problem(writer, channel, WIRE_UNBALANCED_POP, NULL);
     }
     writer_leave(writer);
+    if (was_watched)
+        gate_range_ended();
     return depth;
 }
 
 uint64_t event_start(uint16_t channel, struct text name, const struct probe_arg *args,
                      size_t arg_count)
 {
+    bool is_watched = gate_range_begins(channel, name.bytes, name.length);
     struct writer *writer = writer_enter();
     if (!writer)
         return 0;
@@ -304,7 +267,9 @@ uint64_t event_start(uint16_t channel, struct text name, const struct probe_arg 
     record.arg_count = arg_count;
     bool written = record_write_named(writer, &record);
     writer_leave(writer);
-    return written ? handle.value : 0;
+    if (is_watched)
+        attachment->gate.started_range = handle.value;
+    return written || is_watched ? handle.value : 0;
 }
 
 void event_stop(uint64_t handle)
@@ -319,4 +284,6 @@ void event_stop(uint64_t handle)
         record_write_undeclared(
             writer, &(struct record){.type = WIRE_STOP, .ticks = probe_ticks(), BODY(body)});
     writer_leave(writer);
+    if (handle == attachment->gate.started_range)
+        gate_range_ended();
 }

@@ -1,8 +1,7 @@
 /* Writing events: what every source calls. */
 #pragma once
 
-#include "probe/short_text.h"
-#include "probe/writer.h"
+#include "probe/held.h"
 
 #define NO_DEPTH (-2) /* what NVTX returns when no tool keeps track */
 #define HANDLE_EPOCH_SHIFT 54
@@ -15,6 +14,16 @@ struct text {
 static inline struct text text_of(const char *text)
 {
     return (struct text){text, text ? strlen(text) : 0};
+}
+
+/* Cuts between characters. */
+static inline size_t text_kept_length(struct text text, size_t limit)
+{
+    size_t length = MIN(text.length, limit);
+    for (int back = 0; back < 3 && length < text.length && (text.bytes[length] & 0xc0) == 0x80;
+         back++)
+        length--;
+    return length;
 }
 
 struct probe_arg {
@@ -36,6 +45,7 @@ struct record {
     size_t arg_count;
     const void *const *waits; /* handles of events, written as waits_for arguments */
     size_t wait_count;
+    bool is_fact; /* it is written during a pause, even if others of its type are not */
 };
 
 #define BODY(object) .body = &(object), .body_size = sizeof(object)
@@ -87,6 +97,15 @@ static ALWAYS_INLINE int plain_begin_publish(struct writer *writer, uint16_t cha
     return depth;
 }
 
+/* Leaves the writer, and gives how many spans are open. */
+static ALWAYS_INLINE int leave_at_depth(struct writer *writer, uint16_t channel)
+{
+    const struct channel_state *state = &writer->channels[channel];
+    int depth = (int)(state->inherited + state->depth + state->skipped);
+    writer_leave(writer);
+    return depth;
+}
+
 int event_begin_plain(uint16_t channel, struct text name);
 int event_begin_measuring(uint16_t channel, const char *name);
 
@@ -97,8 +116,10 @@ static ALWAYS_INLINE int event_begin_unmeasured(uint16_t channel, const char *na
     if (LIKELY(writer)) {
         struct wire_head *head = plain_begin_room(writer, channel, SHORT_TEXT_UNITS);
         size_t name_units = LIKELY(head && name) ? copy_short_text(head + 1, name) : 0;
-        if (LIKELY(name_units))
+        if (LIKELY(name_units && !gate_may_watch(head + 1)))
             return plain_begin_publish(writer, channel, head, name_units);
+        if (writer->ring.paused && held_add_quickly(writer, channel, name))
+            return leave_at_depth(writer, channel) - 1;
         writer_leave(writer);
     }
     return event_begin_measuring(channel, name);
@@ -111,7 +132,10 @@ static ALWAYS_INLINE int event_end_plain(uint16_t channel)
         return event_end(channel, NULL, 0, NULL);
     struct ring *ring = &writer->ring;
     struct channel_state *state = &writer->channels[channel];
-    if (UNLIKELY(ring->position + WIRE_UNIT > ring->limit || state->skipped || !state->depth)) {
+    if (UNLIKELY(ring->position + WIRE_UNIT > ring->limit || state->skipped || !state->depth ||
+                 state->depth == state->watched)) {
+        if (state->held && held_remove_quickly(writer, channel))
+            return leave_at_depth(writer, channel);
         writer_leave(writer);
         return event_end(channel, NULL, 0, NULL);
     }
@@ -124,6 +148,6 @@ static ALWAYS_INLINE int event_end_plain(uint16_t channel)
     return depth;
 }
 
-/* For writer.c. */
+/* For the core's other files. */
+bool record_write(struct writer *writer, const struct record *record);
 bool record_write_undeclared(struct writer *writer, const struct record *record);
-void event_begin_held(struct writer *writer);

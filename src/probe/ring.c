@@ -165,8 +165,7 @@ static uint64_t kept_free(const struct ring *ring, enum record_rank rank)
 {
     if (ring->policy == RING_WAITS || rank == RANK_ESSENTIAL)
         return 0;
-    return (ring->open_spans + 2) * 4 * WIRE_UNIT +
-           (rank == RANK_ORDINARY ? capacity(ring) / 8 : 0);
+    return (ring->open_spans + 2) * 4 * WIRE_UNIT + (rank < RANK_CLOSING ? capacity(ring) / 8 : 0);
 }
 
 bool ring_is_crowded(const struct ring *ring)

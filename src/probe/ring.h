@@ -11,6 +11,7 @@ enum ring_policy {
 /* A ring that drops, or is paused, still takes what ends the things that it began. */
 enum record_rank {
     RANK_ORDINARY,
+    RANK_FACT, /* later events depend on it, so it is written during a pause too */
     RANK_CLOSING, /* ends what any thread began; an eighth of the ring is kept for these */
     RANK_ESSENTIAL, /* ends a span of this ring; there is always room */
 };

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "probe/gate.h"
 #include "probe/segment.h"
 
 enum { UNSTARTED, STARTED, DONE, REFUSED };
@@ -57,6 +58,8 @@ static void read_settings(void)
         return;
     if (!attachment && !create_attachment())
         return;
+    if (settings.numbers[WIRE_RANGE_NAME])
+        gate_range_prefix = settings.numbers[WIRE_RANGE_PREFIX];
     settings.socket = at + 1;
     settings.environment = wire_environment(session, probe, options);
     settings.options = options;

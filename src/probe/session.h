@@ -15,6 +15,16 @@ struct settings {
     struct wire_environment environment;
 };
 
+/* See gate.c. */
+struct gate_state {
+    _Atomic uint32_t ignored, plan_number; /* these two are also read without the lock */
+    _Atomic bool is_locked;
+    uint32_t phase;
+    uint64_t count;
+    struct wire_plan plan;
+    _Atomic uint64_t started_range; /* the handle of one that opened a capture */
+};
+
 /* Lives in memory that a fork wipes, which is how a child knows to attach anew. */
 struct attachment {
     _Atomic uint32_t epoch; /* unlike that of any ancestor; 0 until attached */
@@ -23,6 +33,7 @@ struct attachment {
     struct wire_segment *segment; /* only its header: rings are mapped one by one */
     size_t segment_size;
     const struct frontier *_Atomic frontier;
+    struct gate_state gate;
     struct writer *_Atomic writers[WIRE_RING_LIMIT]; /* by ring */
 };
 

@@ -73,11 +73,13 @@ static void write_copy(uint16_t channel, struct wire_stack stack)
     struct writer *writer = writer_enter();
     if (!writer)
         return;
-    if (stack.use != WIRE_STACK_OF_SAMPLE) /* a signal may find the frames half made */
+    enum record_rank rank = stack.use == WIRE_STACK_OF_ALLOCATION ? RANK_FACT : RANK_ORDINARY;
+    /* A signal may find the frames half made. */
+    if (stack.use != WIRE_STACK_OF_SAMPLE && (rank == RANK_FACT || !writer->ring.paused))
         python_stack_write(writer);
     size_t copied = MIN(readable_above(stack.sp), WIRE_STACK_LIMIT) / WIRE_UNIT * WIRE_UNIT;
     size_t size = sizeof(struct wire_head) + sizeof stack + copied;
-    struct wire_head *head = ring_reserve(&writer->ring, size, RANK_ORDINARY);
+    struct wire_head *head = ring_reserve(&writer->ring, size, rank);
     if (head) {
         *head = (struct wire_head){probe_ticks(), (uint16_t)(size / WIRE_UNIT), .channel = channel,
                                    .type = WIRE_STACK};

@@ -176,9 +176,10 @@ struct writer *writer_enter_slowly(void)
     uint32_t capture = atomic_load(writer->capture);
     if (capture != writer->seen_capture) {
         writer->seen_capture = capture;
+        bool was_paused = writer->ring.paused;
         ring_set_paused(&writer->ring, !wire_is_recording(capture));
-        if (wire_is_recording(capture))
-            event_begin_held(writer);
+        if (was_paused && !writer->ring.paused)
+            held_resume(writer);
     }
     return writer;
 }

@@ -8,6 +8,7 @@ struct channel_state {
     uint32_t depth; /* of the spans that were written */
     uint32_t skipped; /* open spans within those, dropped or held, whose ends are not written */
     uint32_t inherited; /* open at the fork that made this process */
+    uint32_t watched; /* the depth and skipped ones up to a range that opened a capture, or 0 */
     uint16_t held; /* how many of the skipped ones, the outermost, are in wire_held */
     bool declared;
 };

@@ -10,6 +10,7 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_STALL] = sizeof(struct wire_value),
     [WIRE_PROBLEM] = sizeof(struct wire_value),
     [WIRE_NAME] = sizeof(struct wire_object),
+    [WIRE_GATE] = sizeof(struct wire_gate_news),
     [WIRE_CONTEXT] = sizeof(struct wire_value),
     [WIRE_STREAM] = sizeof(struct wire_stream),
     [WIRE_MEMORY_CREATED] = sizeof(struct wire_value),

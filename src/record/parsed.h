@@ -14,6 +14,7 @@ struct parsed {
         struct wire_value value;
         struct wire_channel channel;
         struct wire_thread thread;
+        struct wire_gate_news gate;
         struct wire_cuda_fact cuda_fact;
         struct wire_cuda_activity cuda_activity;
         struct wire_stack stack;

@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 #include "wire/cuda.h"
+#include "wire/gate.h"
 #include "wire/records.h"
 
 /* The wire_numbers in hexadecimal and between commas, ':', and the socket. Missing ones are 0. */
@@ -28,7 +29,11 @@ enum wire_number {
     WIRE_SAMPLE_PERIOD, /* in nanoseconds; 0 unless the probe is to sample by itself */
     WIRE_QUICKEST_WAKEUP, /* the ticks that a call must take to have slept, or woken another */
     WIRE_FIRST_THRESHOLD, /* by wire_stack_use: the ticks from which a call gets its stack, or 0 */
-    WIRE_PYTHON_FEATURES = WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_ALLOCATION,
+    WIRE_FIRST_PLAN = WIRE_FIRST_THRESHOLD + WIRE_STACK_OF_ALLOCATION, /* a wire_plan */
+    WIRE_RANGE_PREFIX = WIRE_FIRST_PLAN + WIRE_PLAN_NUMBERS, /* of the range that opens a capture */
+    WIRE_RANGE_NAME, /* these two are hashes */
+    WIRE_RANGE_DOMAIN,
+    WIRE_PYTHON_FEATURES,
     WIRE_PYTHON_DEPTH,
     WIRE_CUDA_FEATURES,
     WIRE_CUDA_FLUSH_PERIOD, /* in nanoseconds; 0 for never */

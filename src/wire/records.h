@@ -33,6 +33,7 @@ enum wire_type {
     WIRE_STALL, /* wire_value: the ticks when a wait for room began */
     WIRE_PROBLEM, /* name: details; wire_value: a wire_problem */
     WIRE_NAME, /* name; wire_object */
+    WIRE_GATE, /* wire_gate_news */
 
     WIRE_CONTEXT, /* wire_value: the handle of a new context */
     WIRE_STREAM, /* name: the device's; wire_stream */

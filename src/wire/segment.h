@@ -11,10 +11,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wire/gate.h"
 #include "wire/os_calls.h"
 
 /* Changes with any layout here or in records.h: a probe and a recorder must be of one build. */
-#define WIRE_MAGIC UINT32_C(0x54575204)
+#define WIRE_MAGIC UINT32_C(0x54575205)
 
 enum {
     WIRE_RING_LIMIT = 16384,
@@ -23,11 +24,12 @@ enum {
     WIRE_LARGEST_RING_SIZE = 4 << 20,
     WIRE_SMALLEST_SEGMENT = 4 << 20,
     WIRE_LARGEST_SEGMENT = 512 << 20,
-    WIRE_HELD_LIMIT = 31,
+    WIRE_HELD_LIMIT = 62,
+    WIRE_HELD_NAME_SIZE = 64,
 };
 
-/* wire_segment.capture is the recording switch and the capture's generation in one: the recorder
- * adds 1 to pause and 1 to resume. */
+/* wire_segment.capture is the recording switch and the capture's generation in one: it is odd
+ * while recording, and grows with each change. */
 #define WIRE_CAPTURE_ENDED 0 /* for good: the process runs on untraced */
 #define WIRE_CAPTURE_FIRST 1
 
@@ -40,10 +42,8 @@ static inline _Bool wire_is_recording(uint32_t capture)
  * its first ring. When recording resumes, the thread writes them as clipped begins. */
 struct wire_held {
     alignas(64) _Atomic uint32_t count;
-    alignas(64) struct wire_held_range {
-        uint16_t channel;
-        char name[62];
-    } ranges[WIRE_HELD_LIMIT];
+    uint16_t channels[WIRE_HELD_LIMIT];
+    alignas(64) char names[WIRE_HELD_LIMIT][WIRE_HELD_NAME_SIZE];
 };
 
 struct wire_ring {
@@ -66,10 +66,11 @@ struct wire_segment {
     _Atomic uint32_t unloads; /* as a stack that was written now would count them */
     /* Events that had no ring to go to, also those of forks with no segment. */
     _Atomic uint64_t lost;
+    alignas(64) struct wire_gate gate;
     alignas(4096) struct wire_ring rings[WIRE_RING_LIMIT];
 };
 
-_Static_assert(sizeof(struct wire_held) == 2048, "shared layout");
+_Static_assert(sizeof(struct wire_held) == 4096, "shared layout");
 _Static_assert(sizeof(struct wire_ring) == 128, "shared layout");
 _Static_assert(offsetof(struct wire_segment, rings) == 4096, "shared layout");
 _Static_assert(sizeof(struct wire_segment) < WIRE_SMALLEST_SEGMENT, "room for rings");

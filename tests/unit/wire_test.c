@@ -92,7 +92,7 @@ TEST(ranges_opened_during_a_pause_come_back_clipped)
                              rig->process->segment->rings[0].first_offset) -
         1;
     assert_int_equal(held->count, 2);
-    assert_string_equal(held->ranges[1].name, "also held");
+    assert_string_equal(held->names[1], "also held");
 
     rig->process->segment->capture++;
     tell(rig, "push after");

@@ -63,6 +63,7 @@ void run_command_on(struct call *call, cl_command_queue queue, bool opens_with_m
         below.clEnqueueMarkerWithWaitList(queue, waits.count, waits.events, &marker);
     uint64_t opening = marker ? next_correlation() : 0;
     call->correlation = next_correlation();
+    gate_before_submit();
     call_traced(call);
 
     KEEP_ERRNO;
@@ -89,6 +90,7 @@ void run_command_on(struct call *call, cl_command_queue queue, bool opens_with_m
         *wanted = event;
     else if (!launched && event)
         below.clReleaseEvent(event);
+    gate_after_submit();
 }
 
 void run_command(struct call *call)

@@ -95,6 +95,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
     if (below.name) \
         ours.name = (__typeof__(ours.name))(any_function)wrap_##name;
     OPENCL_FUNCTIONS(INSTALL)
+    gate_note_device();
     *dispatch_out = &ours;
     return CL_SUCCESS;
 }

@@ -1,0 +1,43 @@
+/* Spans that begin during a pause. Their names are held, in case they are open when it ends. */
+#pragma once
+
+#include "probe/gate.h"
+#include "probe/short_text.h"
+#include "probe/writer.h"
+
+void held_add(struct writer *writer, uint16_t channel, const char *name, size_t length);
+/* The innermost one of the channel. */
+void held_remove(struct writer *writer, uint16_t channel);
+/* Writes their begins. */
+void held_resume(struct writer *writer);
+
+/* The commonest case of each, with the count of skipped spans. False if it is another. */
+
+static ALWAYS_INLINE bool held_add_quickly(struct writer *writer, uint16_t channel,
+                                           const char *name)
+{
+    struct channel_state *state = &writer->channels[channel];
+    struct wire_held *held = writer->ring.held;
+    uint32_t count = atomic_load_explicit(&held->count, memory_order_relaxed);
+    if (UNLIKELY(!name || !state->declared || state->held != state->skipped ||
+                 count >= WIRE_HELD_LIMIT || !copy_short_text(held->names[count], name) ||
+                 gate_may_watch(held->names[count])))
+        return false;
+    held->channels[count] = channel;
+    atomic_store_explicit(&held->count, count + 1, memory_order_release);
+    state->held = (uint16_t)++state->skipped;
+    return true;
+}
+
+static ALWAYS_INLINE bool held_remove_quickly(struct writer *writer, uint16_t channel)
+{
+    struct channel_state *state = &writer->channels[channel];
+    struct wire_held *held = writer->ring.held;
+    uint32_t last = atomic_load_explicit(&held->count, memory_order_relaxed) - 1;
+    if (UNLIKELY(last >= WIRE_HELD_LIMIT || held->channels[last] != channel ||
+                 state->held != state->skipped || state->depth + state->skipped == state->watched))
+        return false;
+    atomic_store_explicit(&held->count, last, memory_order_relaxed);
+    state->held = (uint16_t)--state->skipped;
+    return true;
+}
