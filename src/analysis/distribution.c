@@ -76,7 +76,9 @@ static void start_searches(struct distribution *distribution)
 {
     vec_sort(&distribution->values, compare_values);
     for (size_t side = 0; side < 2; side++) {
-        uint64_t rank = (distribution->count - 1 + side) / 2;
+        uint64_t rank = distribution->percentile
+                            ? (distribution->count * distribution->percentile + 99) / 100 - 1
+                            : (distribution->count - 1 + side) / 2;
         if (distribution->buckets) {
             size_t bucket = find_rank(distribution->buckets, BUCKET_COUNT, &rank);
             distribution->middle[side] = search_in_bucket(bucket, rank);
@@ -130,6 +132,11 @@ double distribution_mean(const struct distribution *distribution)
 double distribution_median(const struct distribution *distribution)
 {
     return ((double)distribution->middle[0].low + (double)distribution->middle[1].low) / 2;
+}
+
+int64_t distribution_percentile(const struct distribution *distribution)
+{
+    return (int64_t)distribution->middle[0].low;
 }
 
 double distribution_deviation(const struct distribution *distribution)

@@ -17,6 +17,7 @@ struct rank_search {
 };
 
 struct distribution {
+    unsigned percentile; /* if set, it is sought in place of the median */
     uint64_t count;
     int64_t min, max, first;
     __int128_t sum;
@@ -45,5 +46,7 @@ static inline void distribution_tally(struct distribution *distribution, int64_t
 int64_t distribution_total(const struct distribution *distribution);
 double distribution_mean(const struct distribution *distribution);
 double distribution_median(const struct distribution *distribution);
+/* By nearest rank: the least value that so many percent do not exceed. */
+int64_t distribution_percentile(const struct distribution *distribution);
 /* Of a sample: with n - 1, and 0 for a single value. */
 double distribution_deviation(const struct distribution *distribution);

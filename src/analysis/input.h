@@ -28,6 +28,14 @@ static inline bool series_has_spans(const struct store *store, const struct seri
            series_holds_events(store, series);
 }
 
+/* Rows that only group work, such as submits, do not roll up into their stream. */
+static inline bool series_holds_device_work(const struct store *store, const struct series *series)
+{
+    return series_has_spans(store, series, UINT64_MAX) &&
+           (store->catalog.tracks.items[series->track].flags & TRACK_ROLLS_UP) &&
+           track_ancestor(&store->catalog, series->track, "stream");
+}
+
 /* Whether a sample with that label is of that source, and weighs nanoseconds. */
 bool sample_label_is_time(struct store *store, uint32_t label, const char *source);
 /* Reads no rows: a track's samples are taken to be like its first. */

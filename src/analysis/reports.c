@@ -24,6 +24,12 @@ static bool has_allocations(const struct store *store, const struct series *seri
 }
 
 const struct report_kind report_kinds[] = {
+    {"frame_sum", "Frames", KIND_BIT(KIND_FRAME), REPORT_BY_DEFAULT, report_frame_sum,
+     "A row for each process that presents frames: their times, what bound them, and their "
+     "stutters. Frames that were not recorded whole are left out."},
+    {"frame_trace", "Each frame", KIND_BIT(KIND_FRAME), 0, report_frame_trace,
+     "A row for each frame, a process at a time. A stutter takes at least half as long again as "
+     "the median of its neighbours, and at least 4 ms longer."},
     {"nvtx_sum", "Annotated ranges", RANGES, REPORT_BY_DEFAULT, report_nvtx_sum,
      "A row for each name and style of range. A range's time includes that of the ranges within "
      "it."},

@@ -1,5 +1,8 @@
 #include "cli/answer_text.h"
 
+#include <inttypes.h>
+
+#include "analysis/frames/evidence.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/console.h"
@@ -104,6 +107,45 @@ static void print_outside(struct output *output, const struct answer *answer, co
     vec_free(&name);
 }
 
+static void print_start_and_end(struct output *output, const struct answer *answer)
+{
+    size_t warm_up = answer->steps.all.count - answer->steps.steady_count;
+    char *title = xformat(warm_up ? "Start-up, with %zu step%s of warm-up" : "Start-up", warm_up,
+                          warm_up == 1 ? "" : "s");
+    print_outside(output, answer, title, &answer->before);
+    print_outside(output, answer, "After the last step", &answer->after);
+    free(title);
+}
+
+static void print_frames(struct output *output, const struct answer *answer)
+{
+    const struct pacing *pacing = &answer->pacing;
+    const struct frame_totals *totals = &pacing->totals;
+    buffer_add_text(&output->pending, "\nFrames\n");
+    print_wrapped(output, 2, "Median %s, 99th percentile %s, longest %s",
+                  format_duration((double)totals->percentiles[FRAME_P50]).text,
+                  format_duration((double)totals->percentiles[FRAME_P99]).text,
+                  format_duration((double)totals->worst).text);
+    print_wrapped(output, 2, "The CPU bound %s, the GPU %s and presentation %s",
+                  format_count(totals->bounds[FRAME_CPU]).text,
+                  format_count(totals->bounds[FRAME_GPU]).text,
+                  format_count(totals->bounds[FRAME_PRESENTATION]).text);
+    for (size_t i = 0; i < MIN(pacing->stutter_count, MOST_ENTRIES); i++) {
+        const struct judged_frame *stutter = &pacing->stutters[i];
+        char *evidence = stutter_evidence(stutter);
+        print_wrapped(output, 2, "Frame %" PRId64 ", at %s, took %s (%s): %s",
+                      stutter->measured.number,
+                      format_duration((double)stutter->measured.span.ts).text,
+                      format_duration((double)stutter->measured.span.dur).text,
+                      stutter_cause_names[stutter->cause], evidence);
+        free(evidence);
+    }
+    if (totals->stutters > MOST_ENTRIES)
+        print_wrapped(output, 2, "tutti stats -r frame_trace lists %s more stutters.",
+                      format_count(totals->stutters - MOST_ENTRIES).text);
+    print_start_and_end(output, answer);
+}
+
 static void print_steps(struct output *output, const struct answer *answer)
 {
     const struct steps *steps = &answer->steps;
@@ -133,12 +175,7 @@ static void print_steps(struct output *output, const struct answer *answer)
                       format_duration((double)interval_length(slow->step->time)).text,
                       format_duration((double)slow->excess).text, buffer_text(&name));
     }
-    size_t warm_up = steps->all.count - steps->steady_count;
-    name.count = 0;
-    buffer_format(&name, warm_up ? "Start-up, with %zu step%s of warm-up" : "Start-up", warm_up,
-                  warm_up == 1 ? "" : "s");
-    print_outside(output, answer, buffer_text(&name), &answer->before);
-    print_outside(output, answer, "After the last step", &answer->after);
+    print_start_and_end(output, answer);
     vec_free(&name);
 }
 
@@ -151,7 +188,9 @@ void answer_print(struct output *output, const struct answer *answer)
         print_prediction(output, answer);
     print_findings(output, answer);
     print_path(output, answer);
-    if (answer->steps.origin)
+    if (answer->pacing.totals.count)
+        print_frames(output, answer);
+    else if (answer->steps.origin)
         print_steps(output, answer);
     buffer_add_text(&output->pending, answer->notes.count ? "\n" : "");
     vec_each (note, &answer->notes)

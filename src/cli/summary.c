@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/frames/totals.h"
 #include "analysis/python/profile.h"
 #include "analysis/reports.h"
 #include "analysis/span_groups.h"
@@ -43,6 +44,29 @@ static void add_top_consumers(struct buffer *out, struct store *store, const cha
         buffer_format(out, "  %-8s(among the first %s names)\n", "",
                       format_count(NAMES_TALLIED).text);
     span_groups_free(&groups);
+}
+
+static void add_frames(struct buffer *out, struct store *store)
+{
+    static const char *const bounds[FRAME_BOUND_COUNT] = {"CPU", "GPU", "presentation"};
+    const struct series *series = frames_main_series(store, FILTER_ALL);
+    struct frame_totals totals =
+        series ? frame_totals_of(store, series, FILTER_ALL, NULL, NULL) : (struct frame_totals){0};
+    if (!totals.count)
+        return;
+    char *count = xformat("%s x", format_count(totals.count).text);
+    char *pace = xformat("%.1f FPS, P99 %s, mostly %s-bound", frames_per_second(&totals),
+                         format_duration((double)totals.percentiles[FRAME_P99]).text,
+                         bounds[frames_main_bound(&totals)]);
+    char *stutters = xformat("%s x", format_count(totals.stutters).text);
+    char *causes = frames_list_causes(&totals);
+    add_line(out, "frames", totals.time, count, pace);
+    if (totals.stutters)
+        add_line(out, "stutter", totals.stutter_time, stutters, causes);
+    free(count);
+    free(pace);
+    free(stutters);
+    free(causes);
 }
 
 struct top_functions {
@@ -134,6 +158,7 @@ void summary_say_where(struct store *store, const char *path)
 void summary_print_top(struct store *store)
 {
     struct output output = {.fd = STDERR_FILENO};
+    add_frames(&output.pending, store);
     add_top_consumers(&output.pending, store, "ranges", KIND_BIT(KIND_RANGE));
     add_top_consumers(&output.pending, store, "calls", KIND_BIT(KIND_API));
     add_top_consumers(&output.pending, store, "device", DEVICE_KINDS);

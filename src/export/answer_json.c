@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "export/frames_json.h"
 #include "export/json_writer.h"
 
 enum { MOST_ENTRIES = 30, MOST_STEPS = 2000 };
@@ -137,6 +138,18 @@ static void add_steps(const struct writing *writing)
     json_close(out, '}');
 }
 
+static void add_pacing(struct buffer *out, const struct pacing *pacing)
+{
+    if (!pacing->totals.count) {
+        json_add_text(out, "frames", NULL);
+        return;
+    }
+    json_open(out, "frames", '{');
+    frame_totals_add_json(out, &pacing->totals);
+    stutters_add_json(out, pacing->stutters, pacing->stutter_count);
+    json_close(out, '}');
+}
+
 static void add_prediction(struct buffer *out, const struct answer *answer)
 {
     json_add_int(out, "recorded_ns", answer_recorded(answer));
@@ -173,6 +186,7 @@ void answer_add_json(struct buffer *out, const struct answer *answer, bool short
     json_add_int(out, "wind_down_ns", answer->after.total);
     add_ledger(&writing, "wind_down", &answer->after, MOST_EVIDENCE);
     add_steps(&writing);
+    add_pacing(out, &answer->pacing);
     json_open(out, "notes", '[');
     vec_each (note, &answer->notes)
         json_add_text(out, NULL, *note);

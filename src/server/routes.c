@@ -16,6 +16,7 @@ static const struct route routes[] = {
     {"stats", answer_stats, .may_scan = true},
     {"sql", answer_sql, .may_scan = true},
     {"counters", answer_counters, .may_scan = true},
+    {"frames", answer_frames, .may_scan = true},
     {"functions", answer_functions, .may_scan = true},
     {"analysis", answer_analysis, .may_scan = true},
     {"critical-path", answer_critical_path, .may_scan = true},

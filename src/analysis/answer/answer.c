@@ -2,10 +2,11 @@
 
 #include <math.h>
 
+#include "analysis/answer/overlap.h"
 #include "base/units.h"
 
-const char *const bound_names[BOUND_COUNT] = {"host",          "device", "transfers",
-                                              "communication", "io",     "locks"};
+const char *const bound_names[BOUND_COUNT] = {"host", "device", "transfers",   "communication",
+                                              "io",   "locks",  "presentation"};
 
 static double percent_of_scope(const struct answer *answer, int64_t time)
 {
@@ -15,18 +16,38 @@ static double percent_of_scope(const struct answer *answer, int64_t time)
 static char *summary_of(const struct answer *answer)
 {
     static const char *const bounds[BOUND_COUNT] = {
-        "the host", "the device", "transfers", "communication", "I/O and sleeping", "locks"};
+        "the host",         "the device", "transfers",   "communication",
+        "I/O and sleeping", "locks",      "presentation"};
     struct buffer text = {0};
     if (!answer->symptoms.all.total || answer->graph->last == NONE)
         return xstrdup("There are no timed events to analyse.");
-    buffer_format(
-        &text, "%s bound by %s, with %.0f%% of the critical path. The largest single part is ",
-        answer->steps.stand_for_run ? "The steps are" : "The run is", bounds[answer->verdict],
-        percent_of_scope(answer, answer->symptoms.bounds[answer->verdict]));
+    if (answer->pacing.totals.count) {
+        pacing_add_summary(&text, &answer->pacing);
+        buffer_add_text(&text, " The largest part of the critical path is ");
+    } else {
+        buffer_format(
+            &text, "%s bound by %s, with %.0f%% of the critical path. The largest single part is ",
+            answer->steps.stand_for_run ? "The steps are" : "The run is", bounds[answer->verdict],
+            percent_of_scope(answer, answer->symptoms.bounds[answer->verdict]));
+    }
     findings_add_name(&text, answer->graph, answer->symptoms.all.entries.items);
     buffer_format(&text, ", with %.0f%%.",
                   percent_of_scope(answer, answer->symptoms.all.entries.items->time));
     return buffer_text(&text);
+}
+
+/* Where there are frames, the path only tells apart the ways in which the CPU binds them. */
+static enum bound verdict_of(const struct answer *answer)
+{
+    const struct frame_totals *frames = &answer->pacing.totals;
+    if (frames->count && frames_main_bound(frames) != FRAME_CPU)
+        return frames_main_bound(frames) == FRAME_GPU ? BOUND_DEVICE : BOUND_PRESENTATION;
+    enum bound verdict = BOUND_HOST;
+    for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
+        if (answer->symptoms.bounds[bound] > answer->symptoms.bounds[verdict] &&
+            !(frames->count && (bound == BOUND_DEVICE || bound == BOUND_PRESENTATION)))
+            verdict = bound;
+    return verdict;
 }
 
 static void add_notes(struct answer *answer)
@@ -69,11 +90,13 @@ struct answer *answer_find(struct store *store, struct filter window)
         steps_explain(&answer->steps, &answer->path, answer->slow_steps, MOST_SLOW_STEPS);
     answer->scope = answer->steps.stand_for_run ? answer->steps.steady : graph->window;
     symptoms_find(&answer->symptoms, &answer->path, answer->scope);
-    for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
-        if (answer->symptoms.bounds[bound] > answer->symptoms.bounds[answer->verdict])
-            answer->verdict = bound;
+    pacing_find(&answer->pacing, graph, graph->window);
+    answer->verdict = verdict_of(answer);
     answer->summary = summary_of(answer);
     answer->findings = findings_of(&answer->symptoms, graph);
+    pacing_add_findings(&answer->findings, &answer->pacing, graph);
+    overlap_add_finding(&answer->findings, graph, answer->scope);
+    findings_sort(&answer->findings);
     path_visit(&answer->path, (struct interval){graph->window.from, answer->scope.from},
                ledger_visit, &answer->before);
     path_visit(&answer->path, (struct interval){answer->scope.to, graph->window.to}, ledger_visit,

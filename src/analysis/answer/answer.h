@@ -1,7 +1,7 @@
 /* What held a run up: all that `tutti analyze` says. */
 #pragma once
 
-#include "analysis/answer/findings.h"
+#include "analysis/answer/pacing.h"
 #include "analysis/answer/steps.h"
 #include "analysis/answer/what_if.h"
 
@@ -13,6 +13,7 @@ struct answer {
     struct steps steps;
     struct slow_step slow_steps[MOST_SLOW_STEPS];
     size_t slow_step_count;
+    struct pacing pacing; /* of the whole window */
 
     struct interval scope; /* of all below: the steady steps, or else the window */
     struct symptoms symptoms;

@@ -163,6 +163,11 @@ static int compare_findings(const void *left, const void *right)
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : strcmp(a->kind, b->kind);
 }
 
+void findings_sort(struct findings *findings)
+{
+    vec_sort(findings, compare_findings);
+}
+
 struct findings findings_of(const struct symptoms *symptoms, const struct graph *graph)
 {
     struct findings findings = {0};
@@ -179,7 +184,7 @@ struct findings findings_of(const struct symptoms *symptoms, const struct graph 
                     preempted->total ? preempted : &symptoms->all,
                     &symptoms->through[SYMPTOM_PREEMPTION],
                     preempted->total ? MIN(preempted->total, throttled) : throttled);
-    vec_sort(&findings, compare_findings);
+    findings_sort(&findings);
     return findings;
 }
 

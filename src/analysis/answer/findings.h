@@ -18,8 +18,9 @@ struct findings {
     size_t count, capacity;
 };
 
-/* The costliest first. */
 struct findings findings_of(const struct symptoms *symptoms, const struct graph *graph);
+/* The costliest first. */
+void findings_sort(struct findings *findings);
 void findings_free(struct findings *findings);
 
 /* An entry's name for a sentence, with its sampled function or its caller. */

@@ -150,6 +150,8 @@ static enum bound sort_host(struct sorting *sorting, unsigned traits)
                    (piece->segment->node == NONE ||
                     piece->time.from >= piece->actor->waits.items[piece->segment->node].until);
 
+    if (traits & IS_PRESENTATION)
+        return BOUND_PRESENTATION;
     claim_if(sorting, SYMPTOM_ALLOCATION,
              (traits & IS_ALLOCATION) &&
                  interval_length(interval_within(piece->time, sorting->habits.active)));

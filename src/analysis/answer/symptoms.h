@@ -30,6 +30,7 @@ enum bound {
     BOUND_COMMUNICATION,
     BOUND_IO,
     BOUND_LOCKS,
+    BOUND_PRESENTATION,
     BOUND_COUNT,
 };
 

@@ -54,6 +54,20 @@ static void infer_sync(struct graph *graph, struct actor *thread, uint32_t call)
         await_work(thread, call, best);
 }
 
+/* Presenting may wait for rendering: it seems to if a queue runs dry shortly before it returns. */
+static void infer_rendering_wait(struct graph *graph, struct actor *thread, uint32_t call)
+{
+    const struct node *node = actor_node(thread, call);
+    vec_each (stream, &graph->streams) {
+        const struct actor *queue = graph_actor(graph, *stream);
+        const struct node *last = actor_node(queue, actor_latest_node(queue, node->end));
+        if (last && queue->process == thread->process && !(node->flags & NODE_AWAITS_WORK) &&
+            last->end <= node->end && node->end - last->end < last->end - node->ts)
+            await_work(thread, call,
+                       (struct place){*stream, (uint32_t)(last - queue->nodes.items), last->end});
+    }
+}
+
 /* A call may last as long as its work: by design, or where the device is a CPU and takes its core.
  */
 static void infer_overlapped_calls(struct graph *graph, struct actor *stream, uint32_t work)
@@ -130,6 +144,8 @@ void graph_infer_device_waits(struct graph *graph)
             const struct node *node = actor_node(actor, i);
             if (actor->type == ACTOR_STREAM)
                 infer_blocking_launch(graph, actor, i);
+            else if (actor->type == ACTOR_THREAD && (node_traits(graph, node) & IS_PRESENTATION))
+                infer_rendering_wait(graph, actor, i);
             else if (actor->type == ACTOR_THREAD && (node_traits(graph, node) & IS_SYNC) &&
                      !(node->flags & NODE_AWAITS_WORK) && !graph->is_recorded)
                 infer_sync(graph, actor, i);

@@ -26,12 +26,16 @@ static struct rule rules[] = {
     {KERNEL, IS_TUNED,
      "gemm|gemv|cutlass|cudnn|cublas|nvjet|xmma|flash|fmha|Cijk_|winograd|grad_|^bmm_|triton"},
 
-    {CALL, IS_SYNC, "Synchronize|^clFinish|^clWaitForEvents|WaitIdle|WaitForFences"},
+    {CALL, IS_SYNC, "Synchronize|^clFinish|^clWaitForEvents|WaitIdle|WaitForFences|WaitSemaphores"},
     {CALL, IS_WIDE_SYNC, "(Device|Ctx|Thread)(Synchronize|WaitIdle)|SynchronizeDevice"},
     {CALL, IS_COPY_CALL, "Memcpy|^clEnqueue(Read|Write|Copy|Map|Unmap|SVMMap)"},
     {CALL, IS_ASYNCHRONOUS, "Async|Enqueue"},
     {CALL, IS_ALLOCATION,
      "Malloc|Alloc|Free|HostRegister|HostUnregister|^clCreate(Buffer|Image)|^clReleaseMemObject"},
+    {CALL, IS_COMPILATION,
+     "^vkCreate(.*Pipelines|ShaderModule|Shaders)|^cl(Build|Compile|Link)Program|ModuleLoad"},
+    {CALL, IS_PRESENTATION,
+     "QueuePresent|AcquireNextImage|WaitForPresent|(Create|Destroy)Swapchain"},
 
     {OS, IS_LOCK | IS_WAIT_FOR_THREAD, "mutex|rwlock|spin_lock|^flock"},
     {OS, IS_SEMAPHORE | IS_WAIT_FOR_THREAD, "^sem_"},

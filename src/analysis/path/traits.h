@@ -34,6 +34,8 @@ enum trait {
     IS_BACKWARD = 1 << 22,
     IS_WIDE_SYNC = 1 << 23, /* waits for all streams */
     IS_SPINNING = 1 << 24, /* of a sampled function */
+    IS_COMPILATION = 1 << 25,
+    IS_PRESENTATION = 1 << 26,
 };
 
 #define WORK_TRAITS (IS_COMPUTE | IS_COPY | IS_COMMUNICATION)
