@@ -3,6 +3,8 @@
 
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/program_options.h"
+#include "cli/project.h"
 
 static const struct command *const commands[] = {
     &profile_command, &analyze_command, &view_command,   &stats_command,  &diff_command,
@@ -39,6 +41,10 @@ static int run_command(const struct command *command, char **words)
         status = wrong_call(&error);
     } else if (arguments_flag(&arguments, OPTION_HELP)) {
         help_print_command(command);
+    } else if (!project_read(&arguments, command->id, &error)) {
+        status = wrong_call(&error);
+    } else if (!program_options_read(&arguments, &error)) {
+        status = wrong_call(project_locate(&arguments, &error));
     } else {
         vec_each (name, &arguments.ignored)
             say("note: --%s has no effect in this version", *name);
@@ -46,6 +52,15 @@ static int run_command(const struct command *command, char **words)
     }
     arguments_free(&arguments);
     return status;
+}
+
+/* Nsight Graphics has no commands, but an --activity among its options. */
+static bool names_activity(char **words)
+{
+    for (; *words; words++)
+        if (strcmp(*words, "--activity") == 0 || strncmp(*words, "--activity=", 11) == 0)
+            return true;
+    return false;
 }
 
 int main(int argc, char **argv)
@@ -62,6 +77,8 @@ int main(int argc, char **argv)
         puts("tutti " TUTTI_VERSION);
         return EXIT_SUCCESS;
     }
+    if (*first == '-' && !wants_help && names_activity(argv + 1))
+        return run_command(&profile_command, argv + 1);
     struct error error;
     const struct command *command = find_command(argv[1 + wants_help], &error);
     if (!command)

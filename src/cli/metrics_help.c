@@ -10,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/metrics_check.h"
 #include "cli/metrics_options.h"
+#include "cli/project.h"
 
 static int list_devices(struct metrics_request *request)
 {
@@ -146,7 +147,7 @@ static int answer(struct arguments *arguments)
         request.usual.set = set == SET_COUNT ? SET_NONE : set;
     if (!metrics_options_read(arguments, &request, &error) ||
         (set == SET_COUNT && !metrics_read_list(checked, &request, &error)))
-        return wrong_call(&error);
+        return wrong_call(project_locate(arguments, &error));
     return question ? question->answer(&request) : metrics_check(&request);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-static const struct option *find_option(enum command_id command, const char *name, char letter)
+const struct option *option_find(enum command_id command, const char *name, char letter)
 {
     for (const struct option *option = option_table; option < option_table + option_count; option++)
         if ((option->commands & 1U << command) &&
@@ -13,15 +13,29 @@ static const struct option *find_option(enum command_id command, const char *nam
     return NULL;
 }
 
-static bool refuse_option(enum command_id command, const char *word, struct error *error)
+const struct option *option_of(enum command_id command, enum option_id id)
 {
-    char *name = xformat("%.*s", (int)strcspn(word, "="), word);
-    struct suggestion nearest = {.typed = name + strspn(name, "-")};
+    const struct option *option = option_table;
+    while (option->id != id || !(option->commands & 1U << command))
+        option++;
+    return option;
+}
+
+const char *option_nearest(enum command_id command, const char *typed)
+{
+    struct suggestion nearest = {.typed = typed};
     for (const struct option *option = option_table; option < option_table + option_count; option++)
         if ((option->commands & 1U << command) && option->help)
             suggestion_consider(&nearest, option->name);
-    if (nearest.best)
-        error_set(error, "unknown option '%s'; did you mean '--%s'?", name, nearest.best);
+    return nearest.best;
+}
+
+static bool refuse_option(enum command_id command, const char *word, struct error *error)
+{
+    char *name = xformat("%.*s", (int)strcspn(word, "="), word);
+    const char *nearest = option_nearest(command, name + strspn(name, "-"));
+    if (nearest)
+        error_set(error, "unknown option '%s'; did you mean '--%s'?", name, nearest);
     else
         error_set(error, "unknown option '%s'; --help lists them", name);
     free(name);
@@ -34,13 +48,13 @@ static const struct option *option_in(enum command_id command, const char *word,
 {
     size_t dashes = word[1] == '-' ? 2 : 1, size = strcspn(word + dashes, "=");
     char *name = xformat("%.*s", (int)size, word + dashes);
-    const struct option *option = find_option(command, name, 0);
+    const struct option *option = option_find(command, name, 0);
     free(name);
     *attached = word[dashes + size] ? word + dashes + size + 1 : NULL;
     if (dashes == 2)
         return option;
     /* "-output" is a slip for "--output", not -o with "utput". */
-    option = option ? NULL : find_option(command, NULL, word[1]);
+    option = option ? NULL : option_find(command, NULL, word[1]);
     *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
     return option;
 }
@@ -82,6 +96,21 @@ static void store_value(struct arguments *arguments, const struct option *option
     free(joined);
 }
 
+bool arguments_store(struct arguments *arguments, const struct option *option, const char *value,
+                     struct error *error)
+{
+    bool is_boolean = option->form < FORM_VALUE;
+    if (is_boolean && value && !suits_boolean(option, value))
+        return option->form == FORM_WITH_WORDS
+                   ? fail(error, "--%s takes true, false or %s, not '%s'", option->name,
+                          option->value_name, value)
+                   : fail(error, "--%s takes true or false, not '%s'", option->name, value);
+    if (!is_boolean && (!value || (!*value && option->id != OPTION_ARGS)))
+        return fail(error, "--%s needs a value", option->name);
+    store_value(arguments, option, value ? value : "true");
+    return true;
+}
+
 /* Moves `*words` past a value that stands in a word of its own. */
 static bool take_option(struct arguments *arguments, enum command_id command, char ***words,
                         struct error *error)
@@ -95,17 +124,10 @@ static bool take_option(struct arguments *arguments, enum command_id command, ch
         value = "true";
     }
     bool is_boolean = option->form < FORM_VALUE;
-    if (!value && (is_boolean ? suits_boolean(option, next) : next && strncmp(next, "--", 2) != 0))
+    bool is_value = next && (strncmp(next, "--", 2) != 0 || option->id == OPTION_ARGS);
+    if (!value && (is_boolean ? suits_boolean(option, next) : is_value))
         value = *++*words;
-    if (is_boolean && value && !suits_boolean(option, value))
-        return option->form == FORM_WITH_WORDS
-                   ? fail(error, "--%s takes true, false or %s, not '%s'", option->name,
-                          option->value_name, value)
-                   : fail(error, "--%s takes true or false, not '%s'", option->name, value);
-    if (!is_boolean && (!value || !*value))
-        return fail(error, "--%s needs a value", option->name);
-    store_value(arguments, option, value ? value : "true");
-    return true;
+    return arguments_store(arguments, option, value, error);
 }
 
 /* SQL may begin with a comment, which no option looks like. */
@@ -140,6 +162,8 @@ void arguments_free(struct arguments *arguments)
         free(arguments->values[id]);
     vec_free(&arguments->operands);
     vec_free(&arguments->ignored);
+    vec_free(&arguments->origins);
+    arena_free(&arguments->texts);
 }
 
 bool arguments_flag(const struct arguments *arguments, enum option_id id)

@@ -1,6 +1,7 @@
 /* The option table, which drives both parsing and help. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -29,6 +30,12 @@ enum option_id {
     OPTION_LINGER,
     OPTION_RECORD_ENV,
     OPTION_SET_ENV,
+    OPTION_PROJECT,
+    OPTION_EXE,
+    OPTION_ARGS,
+    OPTION_DIR,
+    OPTION_ACTIVITY,
+    OPTION_PLATFORM,
     OPTION_QUIET,
     OPTION_EXPORT,
     OPTION_SAMPLE,
@@ -119,15 +126,34 @@ struct option {
 extern const struct option option_table[];
 extern const size_t option_count;
 
+/* By name, or without one by letter. NULL if the command has none such. */
+const struct option *option_find(enum command_id command, const char *name, char letter);
+/* The first in the table, which is its own spelling. */
+const struct option *option_of(enum command_id command, enum option_id id);
+/* The name that a mistyped one most likely meant, or NULL. */
+const char *option_nearest(enum command_id command, const char *typed);
+
+/* A value that a project file gave. */
+struct origin {
+    enum option_id id;
+    uint64_t line;
+    const char *value;
+};
+
 struct arguments {
     char *values[OPTION_COUNT]; /* NULL where not given */
     VEC(char *) operands; /* followed by a NULL */
     VEC(const char *) ignored; /* names of options */
+    VEC(struct origin) origins;
+    struct arena texts; /* that operands and origins may point to */
 };
 
 /* With `stops_at_operand`, the first operand and all after it are taken as they are. */
 bool arguments_parse(struct arguments *arguments, enum command_id command, bool stops_at_operand,
                      char **words, struct error *error);
+/* Checks the value's form, and keeps a copy. It is NULL for an option that stands alone. */
+bool arguments_store(struct arguments *arguments, const struct option *option, const char *value,
+                     struct error *error);
 void arguments_free(struct arguments *arguments);
 
 bool arguments_flag(const struct arguments *arguments, enum option_id id);

@@ -10,6 +10,7 @@
 #include "cli/kernel_classes.h"
 #include "cli/metrics_help.h"
 #include "cli/metrics_options.h"
+#include "cli/project.h"
 #include "cli/python_options.h"
 #include "cli/sources.h"
 #include "cli/stats.h"
@@ -87,6 +88,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
     int drops = 0;
     *options = (struct record_options){
         .program = arguments->operands.items,
+        .folder = values[OPTION_DIR],
         .output = values[OPTION_OUTPUT] ? values[OPTION_OUTPUT] : "report%n",
         .overwrite = arguments_flag(arguments, OPTION_OVERWRITE),
         .linger = 2 * NS_PER_S,
@@ -193,11 +195,11 @@ static int run_profile(struct arguments *arguments)
     if (!read_options(arguments, &options, &error) || !kernel_classes_read(arguments, &error) ||
         !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error) ||
         !prepare_gpus(&options, &clocks, &error)) {
-        status = wrong_call(&error);
+        status = wrong_call(project_locate(arguments, &error));
     } else if (!check_exports(&options, exports, &error) ||
                !(options.pid ? record_running_process : record_program)(&options, &result,
                                                                         &error)) {
-        status = failed(&error);
+        status = failed(project_locate(arguments, &error));
     } else {
         clocks_release(&clocks, warn);
         report_outcome(arguments, &result, exports);

@@ -123,10 +123,15 @@ static bool parse(struct json_file *file)
     return rest == scan.end || refuse_unexpected(file, rest, "the end of the file");
 }
 
-bool json_file_open(struct json_file *file, const char *path, struct error *error)
+bool json_file_open_text(struct json_file *file, const char *path, struct error *error)
 {
     *file = (struct json_file){.path = path, .error = error};
-    return load(file) && check_encoding(file) && parse(file);
+    return load(file) && check_encoding(file);
+}
+
+bool json_file_open(struct json_file *file, const char *path, struct error *error)
+{
+    return json_file_open_text(file, path, error) && parse(file);
 }
 
 void json_file_close(struct json_file *file)

@@ -14,6 +14,8 @@ struct json_file {
 
 /* The file may be a pipe. Close it after a failure too. */
 bool json_file_open(struct json_file *file, const char *path, struct error *error);
+/* The same for a file in another syntax, which is then read from `reader`. */
+bool json_file_open_text(struct json_file *file, const char *path, struct error *error);
 void json_file_close(struct json_file *file);
 
 /* Sets the error to "PATH:LINE:COLUMN: cause", for a place in its text. Gives false. */

@@ -54,6 +54,13 @@ char **launch_environment(const struct wire_environment *variables)
     return wire_complete(variables, environ, space);
 }
 
+static bool enter_folder(const char *folder)
+{
+    char here[PATH_MAX];
+    return !folder ||
+           (chdir(folder) == 0 && (!getcwd(here, sizeof here) || setenv("PWD", here, true) == 0));
+}
+
 static _Noreturn void run_child(const struct launch *launch, int channel, char *const *arguments,
                                 const struct wire_environment *variables,
                                 const struct signals *signals)
@@ -61,9 +68,11 @@ static _Noreturn void run_child(const struct launch *launch, int channel, char *
     char go;
     if (read(channel, &go, 1) != 1)
         _exit(1);
+    bool is_in_folder = enter_folder(launch->folder);
     char **environment = launch_environment(variables);
     signals_restore(signals);
-    execvpe(launch->path, arguments, environment);
+    if (is_in_folder)
+        execvpe(launch->path, arguments, environment);
     int failure = errno;
     _exit(write(channel, &failure, sizeof failure) == sizeof failure ? 126 : 127);
 }

@@ -9,6 +9,7 @@
 
 struct launch {
     char path[PATH_MAX];
+    const char *folder; /* to run in; may be NULL */
     pid_t pid;
     int channel; /* to the held child */
 };

@@ -132,6 +132,7 @@ static bool fork_program(struct recorder *recorder, const char *probe, struct er
     struct wire_environment variables = wire_environment(settings.text, probe, settings.options);
     /* Orphans then stay our descendants, so that we know when all have ended. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    recorder->launch.folder = options->folder;
     bool forked = launch_fork(&recorder->launch, options->program, &variables,
                               &recorder->intake.signals, error);
     free(settings.text);

@@ -1,6 +1,6 @@
 if(NOT TUTTI_FUZZ)
   # Compiled with the tests too, so that it keeps up with the code.
-  add_library(fuzz_input OBJECT fuzz_input.c)
+  add_library(fuzz_input OBJECT fuzz_input.c fuzz_project.c)
   target_link_libraries(fuzz_input PRIVATE core)
   return()
 endif()
@@ -14,3 +14,5 @@ foreach(target chrome_json rocprof_csv perf_script folded sqlite report)
     target_compile_definitions(fuzz_${target} PRIVATE FUZZED_FORMAT=${target}_format)
   endif()
 endforeach()
+add_executable(fuzz_project fuzz_project.c)
+target_link_libraries(fuzz_project PRIVATE core -fsanitize=fuzzer)
