@@ -1,6 +1,7 @@
 #include "analysis/reports.h"
 
 #include "analysis/allocations.h"
+#include "analysis/pipelines/catalog.h"
 #include "analysis/python/profile.h"
 
 #define RANGES KIND_BIT(KIND_RANGE)
@@ -84,6 +85,13 @@ const struct report_kind report_kinds[] = {
      "A row for each kernel and source line. It needs --gpu-pc-sampling. The samples have no "
      "times, so it always covers the whole run.",
      .applies = report_gpu_pc_sum_applies},
+    {"pipeline_sum", "Pipelines", 0, REPORT_BY_DEFAULT, report_pipeline_sum,
+     "A row for each pipeline, by GPU time. A pass that uses several is one row for all, unless "
+     "it is recorded with --time-every-action.",
+     series_describes_pipelines},
+    {"shader_sum", "Shaders", 0, 0, report_shader_sum,
+     "A row for each shader and stage, by the GPU time of the pipelines that use it.",
+     series_describes_pipelines},
     {"library_sum", "Calls to libraries", KIND_BIT(KIND_LIBRARY), REPORT_BY_DEFAULT,
      report_library_sum,
      "A row for each routine or kind of primitive. One that another calls counts in both."},

@@ -44,4 +44,4 @@ report_function report_nvtx_sum, report_nvtx_pushpop_trace, report_nvtx_gpu_proj
     report_cpu_sum, report_thread_state_sum, report_lock_sum, report_osrt_brief_sum,
     report_library_sum, report_memory_sum, report_python_sum, report_gil_sum, report_gpu_pc_sum,
     report_critical_path_sum, report_gpu_time_sum, report_gpu_idle_sum, report_step_sum,
-    report_op_sum, report_frame_sum, report_frame_trace;
+    report_op_sum, report_frame_sum, report_frame_trace, report_pipeline_sum, report_shader_sum;

@@ -17,6 +17,7 @@ static const struct route routes[] = {
     {"sql", answer_sql, .may_scan = true},
     {"counters", answer_counters, .may_scan = true},
     {"frames", answer_frames, .may_scan = true},
+    {"pipeline", answer_pipeline, .may_scan = true},
     {"functions", answer_functions, .may_scan = true},
     {"analysis", answer_analysis, .may_scan = true},
     {"critical-path", answer_critical_path, .may_scan = true},

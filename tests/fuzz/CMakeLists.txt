@@ -1,12 +1,14 @@
 if(NOT TUTTI_FUZZ)
   # Compiled with the tests too, so that it keeps up with the code.
-  add_library(fuzz_input OBJECT fuzz_input.c fuzz_project.c)
+  add_library(fuzz_input OBJECT fuzz_input.c fuzz_project.c fuzz_spirv.c)
   target_link_libraries(fuzz_input PRIVATE core)
   return()
 endif()
 
 target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)
 target_compile_definitions(core PUBLIC FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+add_executable(fuzz_spirv fuzz_spirv.c)
+target_link_libraries(fuzz_spirv PRIVATE core -fsanitize=fuzzer)
 foreach(target chrome_json rocprof_csv perf_script folded sqlite report)
   add_executable(fuzz_${target} fuzz_input.c)
   target_link_libraries(fuzz_${target} PRIVATE core -fsanitize=fuzzer)

@@ -1,7 +1,8 @@
 // What `tutti analyze -f json` and `tutti diff -f json` print, and the path itself.
 import type { Mark, Table } from "./types";
 
-export type Bound = "host" | "device" | "transfers" | "communication" | "io" | "locks";
+export type Bound =
+  "host" | "device" | "transfers" | "communication" | "io" | "locks" | "presentation";
 
 interface Period {
   start_ns: number;

@@ -1,5 +1,6 @@
 // The server's replies. Times are nanoseconds from the report's origin.
 import type { Analysis, Comparison, Piece } from "./answers";
+import type { FrameRow, Pipeline } from "./graphics";
 
 export interface ShelvedReport {
   path: string;
@@ -208,5 +209,7 @@ export interface JobRoutes {
   analysis: Analysis;
   "critical-path": { pieces: Piece[]; coarse: boolean };
   diff: Comparison;
+  frames: { rows: FrameRow[] };
+  pipeline: Pipeline;
   functions: Table<FunctionRow> & { sets: StackSet[] };
 }

@@ -23,7 +23,9 @@ function clearSomething(report: Report): void {
   else rows.currentKey.value = "";
 }
 
-export const panels: Command[] = PANELS.map((panel, index) => ({
+const DIGIT_KEYS = 9;
+
+export const panels: Command[] = PANELS.slice(0, DIGIT_KEYS).map((panel, index) => ({
   title: panel,
   keys: [String(index + 1)],
   action: (report) => () => {

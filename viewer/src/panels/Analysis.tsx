@@ -20,6 +20,7 @@ export const BOUND_TITLES: Record<Bound, string> = {
   communication: "Communication",
   io: "I/O and sleeping",
   locks: "Locks",
+  presentation: "Presentation",
 };
 
 interface Props {

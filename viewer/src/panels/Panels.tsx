@@ -8,14 +8,16 @@ import { Splitter } from "../shell/Splitter";
 import { Tabs } from "../shell/Tabs";
 import { panelHeight, propertiesWidth, showsPanels } from "../state/preferences";
 import { lengthOf } from "../state/range";
-import { PANELS, type Report } from "../state/report";
+import type { Report } from "../state/report";
 import { Analysis } from "./Analysis";
 import { Compare } from "./Compare";
 import { Counters } from "./Counters";
 import { Diagnostics } from "./Diagnostics";
 import { Events } from "./Events";
+import { Frames } from "./Frames";
 import { Functions } from "./Functions";
 import { Chip } from "./Pane";
+import { Pipelines } from "./Pipelines";
 import { Properties } from "./Properties";
 import { Run } from "./Run";
 import { Sql } from "./Sql";
@@ -31,6 +33,8 @@ const CONTENTS = {
   Diagnostics,
   Run,
   Compare,
+  Frames,
+  Pipelines,
 };
 
 /** What narrows the view now, each with the way out. */
@@ -80,7 +84,7 @@ export function Panels({ report }: { report: Report }): JSX.Element {
   const [panel, isShown] = [report.panel.value, showsPanels.value];
   const Content = CONTENTS[panel];
   const { troubles } = report.outline;
-  const tabs = PANELS.map((name) => (
+  const tabs = report.panels.map((name) => (
     <>
       {name}
       {name === "Diagnostics" && troubles > 0 && <span class="badge">{troubles}</span>}
@@ -93,8 +97,8 @@ export function Panels({ report }: { report: Report }): JSX.Element {
         <Tabs
           label="Panels"
           tabs={tabs}
-          current={PANELS.indexOf(panel)}
-          choose={(index) => showPanel(report, PANELS[index] ?? panel)}
+          current={report.panels.indexOf(panel)}
+          choose={(index) => showPanel(report, report.panels[index] ?? panel)}
         />
         <Narrowings report={report} />
         <IconButton

@@ -2,7 +2,7 @@
 import { batch } from "@preact/signals";
 import { start } from "./notice";
 import { between, keptWithin, type Range } from "./range";
-import { FUNCTION_VIEWS, PANELS, type Report } from "./report";
+import { FUNCTION_VIEWS, type Report } from "./report";
 
 const MOST_EVENTS = 50;
 
@@ -76,7 +76,7 @@ function readRows({ rows, scope }: Report, address: URLSearchParams): void {
 
 function readPanels(report: Report, address: URLSearchParams): void {
   const { panel, statsTable, functionView } = report;
-  panel.value = PANELS.find((name) => name === address.get("panel")) ?? panel.value;
+  panel.value = report.panels.find((name) => name === address.get("panel")) ?? panel.value;
   statsTable.value =
     report.outline.tables.find(({ name }) => name === address.get("table"))?.name ??
     statsTable.value;

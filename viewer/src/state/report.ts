@@ -1,6 +1,7 @@
 // One open report, and all that the user has done to its view.
 import { computed, effect, signal } from "@preact/signals";
 import { ask, runJob, type Parameters } from "../api/client";
+import type { Stutter } from "../api/graphics";
 import type { JobRoutes, Outline, QuickRoutes, Table } from "../api/types";
 import { CriticalPath } from "./criticalPath";
 import { Dependencies } from "./dependencies";
@@ -23,13 +24,18 @@ export const PANELS = [
   "Diagnostics",
   "Run",
   "Compare",
+  "Frames",
+  "Pipelines",
 ] as const;
 export type Panel = (typeof PANELS)[number];
+
+/** These panels are only offered where the report has a row of that kind. */
+const ROWS_NEEDED: Partial<Record<Panel, string>> = { Frames: "frames", Pipelines: "pipelines" };
 
 export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up", "Flat"] as const;
 export type FunctionView = (typeof FUNCTION_VIEWS)[number];
 
-const FIRST_TABLES = ["gpu_sum", "nvtx_sum", "cpu_sum"];
+const FIRST_TABLES = ["frame_sum", "gpu_sum", "nvtx_sum", "cpu_sum"];
 
 /** Beyond this a summary takes seconds, so it waits to be asked for. */
 const EVENTS_SCANNED_UNASKED = 20e6;
@@ -55,6 +61,10 @@ export class Report {
   /** The range that panels follow; null for all. */
   readonly window = computed(() => this.selection.value ?? this.filter.value);
 
+  /** By the row of their frames. */
+  readonly stutters = signal<ReadonlyMap<number, Stutter[]>>(new Map());
+
+  readonly panels: readonly Panel[];
   readonly panel = signal<Panel>("Events");
   /** The row to which events and functions are limited; 0 for all. */
   readonly scope = signal(0);
@@ -75,6 +85,9 @@ export class Report {
   ) {
     this.view = new View({ from: outline.start, to: outline.end });
     this.rows = new Rows(outline.rows, this.dependencies);
+    const kinds = new Set<string | undefined>([undefined, ...outline.rows.map(({ kind }) => kind)]);
+    this.panels = PANELS.filter((panel) => kinds.has(ROWS_NEEDED[panel]));
+    if (kinds.has("frames")) start(this.findStutters());
 
     const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
     this.statsTable.value = FIRST_TABLES.find((name) => tables.includes(name)) ?? tables[0] ?? "";
@@ -85,6 +98,11 @@ export class Report {
       this.panel.value = "Analysis";
     effect(() => this.criticalPath.follow(this.view.range.value));
     effect(() => this.followFilter());
+  }
+
+  private async findStutters(): Promise<void> {
+    const { rows } = await this.run("frames", { bars: 1 });
+    this.stutters.value = new Map(rows.map(({ row, stutters }) => [row, stutters]));
   }
 
   private followFilter(): () => void {

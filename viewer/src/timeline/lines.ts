@@ -8,6 +8,7 @@ import type { Surface } from "./canvas";
 import { paintCounters } from "./counters";
 import { ticksOf } from "./ruler";
 import { boxOf, isInView, outline, paintSpan } from "./spans";
+import { paintStutters } from "./stutters";
 
 const HEADING_KINDS = new Set(["process", "cpus"]);
 const ACTIVITY_HEIGHT = 9;
@@ -56,6 +57,7 @@ function paintStrip(
   });
   for (const piece of pieces)
     paintBins(surface, pictures, scale, piece, { style: band.type, y, height });
+  paintStutters(surface, report, band, { y, height });
 }
 
 function paintGround(surface: Surface, line: Line, y: number, grid: readonly number[]): void {
