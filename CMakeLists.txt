@@ -29,6 +29,9 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib sqlite3 libmic
                   libdw libelf)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
+find_file(VULKAN_REGISTRY vk.xml HINTS ${VULKAN_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
+find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_library(sources INTERFACE)
 target_include_directories(sources INTERFACE src include)
@@ -42,6 +45,13 @@ list(REMOVE_ITEM PROBE_SOURCES ${LIBRARY_HOOKS})
 add_library(probe OBJECT ${PROBE_SOURCES})
 target_link_libraries(probe PUBLIC sources Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(probe PUBLIC -fPIC -fvisibility=hidden -fno-plt)
+set(VULKAN_LISTS ${PROJECT_BINARY_DIR}/generated/vulkan_registry.h)
+add_custom_command(OUTPUT ${VULKAN_LISTS}
+  COMMAND ${PYTHON} ${PROJECT_SOURCE_DIR}/scripts/vulkan_registry.py ${VULKAN_REGISTRY}
+          ${VULKAN_LISTS}
+  DEPENDS scripts/vulkan_registry.py ${VULKAN_REGISTRY})
+target_sources(probe PRIVATE ${VULKAN_LISTS})
+target_include_directories(probe SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/generated)
 set(PYTORCH_HOOKS ${PROJECT_SOURCE_DIR}/src/probe/python/pytorch.py)
 set_source_files_properties(src/probe/python/pytorch.c PROPERTIES
   OBJECT_DEPENDS ${PYTORCH_HOOKS}

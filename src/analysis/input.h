@@ -5,7 +5,7 @@
 #include "store/merge.h"
 
 #define MEMORY_KINDS (KIND_BIT(KIND_MEMCPY) | KIND_BIT(KIND_MEMSET))
-#define WORK_KINDS (KIND_BIT(KIND_KERNEL) | MEMORY_KINDS)
+#define WORK_KINDS (KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_DRAW) | MEMORY_KINDS)
 #define DEVICE_KINDS (WORK_KINDS | KIND_BIT(KIND_GRAPH))
 
 /* What an analysis looks at: the events of these reports that pass the filter. */

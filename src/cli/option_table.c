@@ -12,8 +12,8 @@
 
 const struct option option_table[] = {
     {OPTION_TRACE, FOR(PROFILE), 't', "trace", FORM_LIST, "SOURCE,...",
-     "what to trace: cuda, nvtx, opencl, osrt, python-gil, blas, dnn, video, openacc, all or none "
-     "(default: the first five)"},
+     "what to trace: cuda, nvtx, opencl, vulkan, osrt, python-gil, blas, dnn, video, openacc, all "
+     "or none (default: the first six)"},
     {OPTION_OUTPUT, FOR(PROFILE), 'o', "output", FORM_VALUE, "NAME",
      "write NAME.tutti (default: report%n); %p is the program's pid, %h the host, %n the first "
      "free number, %q{VAR} a variable, %% a percent sign"},
@@ -83,6 +83,16 @@ const struct option option_table[] = {
      "sample the instructions that CUDA kernels are at, and why they stall"},
     {OPTION_PC_INTERVAL, FOR(PROFILE), 0, "gpu-pc-sampling-interval", FORM_VALUE, "CYCLES",
      "likewise, this far apart: a power of 2 from 32 (default: the device's own)"},
+    {OPTION_EVERY_ACTION, FOR(PROFILE), 0, "time-every-action", FORM_BOOLEAN, NULL,
+     "time each Vulkan draw, dispatch and copy by itself, with pipeline statistics"},
+    {OPTION_VULKAN_COMMANDS, FOR(PROFILE), 0, "vulkan-commands", FORM_BOOLEAN, NULL,
+     "also record the calls of vkCmd functions"},
+    {OPTION_VSYNC, FOR(PROFILE), 0, "vsync", FORM_VALUE, "application|off",
+     "off presents frames without waiting for the display (default: application)"},
+    {OPTION_TIMESTAMPS, FOR(PROFILE), 0, "allocated-timestamps", FORM_VALUE, "N",
+     "the most that a Vulkan device's command buffers hold at once (default: 100000)"},
+    {OPTION_EVENT_BUFFER, FOR(PROFILE), 0, "allocated-event-buffer-memory-kb", FORM_VALUE, "N",
+     "each Vulkan device's room for the times of unfinished submits (default: 8192)"},
     {OPTION_METRICS_DEVICE, FOR(PROFILE), 0, "gpu-metrics-device", FORM_LIST, "all|none|N,...|help",
      "record the metrics of these GPUs (default: none, or with any of the next options, all)"},
     {OPTION_METRICS_SET, FOR(PROFILE), 0, "gpu-metrics-set", FORM_VALUE, "SET|help",

@@ -15,6 +15,7 @@
 #include "cli/sources.h"
 #include "cli/stats.h"
 #include "cli/summary.h"
+#include "cli/vulkan_options.h"
 #include "record/destination.h"
 #include "record/metrics/clocks.h"
 #include "record/metrics/metrics.h"
@@ -109,6 +110,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
            sources_parse(values[OPTION_TRACE], &options->sources, error) &&
            cpu_options_read(arguments, options, error) &&
            cuda_options_read(arguments, options, error) &&
+           vulkan_options_read(arguments, options, error) &&
            metrics_options_read(arguments, &options->metrics_request, error) &&
            python_options_read(arguments, options, error) &&
            check_target(arguments, options, error);

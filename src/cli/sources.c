@@ -7,7 +7,7 @@
 #define ALL_SOURCES ((1U << WIRE_SOURCE_COUNT) - 1)
 #define USUAL_SOURCES \
     (1U << WIRE_SOURCE_NVTX | 1U << WIRE_SOURCE_OPENCL | 1U << WIRE_SOURCE_OSRT | \
-     1U << WIRE_SOURCE_PYTHON | 1U << WIRE_SOURCE_CUDA)
+     1U << WIRE_SOURCE_PYTHON | 1U << WIRE_SOURCE_CUDA | 1U << WIRE_SOURCE_VULKAN)
 #define LACKING UINT32_MAX
 
 static const struct source_name {
@@ -16,6 +16,7 @@ static const struct source_name {
 } names[] = {
     {"nvtx", 1U << WIRE_SOURCE_NVTX},
     {"opencl", 1U << WIRE_SOURCE_OPENCL},
+    {"vulkan", 1U << WIRE_SOURCE_VULKAN},
     {"osrt", 1U << WIRE_SOURCE_OSRT},
     {"python-gil", 1U << WIRE_SOURCE_PYTHON},
     {"blas", 1U << WIRE_SOURCE_BLAS},
@@ -39,7 +40,6 @@ static const struct source_name {
     {"ucx", LACKING},
     {"openmp", LACKING},
     {"opengl", LACKING},
-    {"vulkan", LACKING},
 };
 
 static const struct source_name *find_source(const char *name, struct error *error)
@@ -54,8 +54,8 @@ static const struct source_name *find_source(const char *name, struct error *err
         error_set(error, "unknown source '%s'; did you mean '%s'?", name, nearest.best);
     else
         error_set(error,
-                  "unknown source '%s'; choose cuda, nvtx, opencl, osrt, python-gil, blas, dnn, "
-                  "video, openacc, all or none",
+                  "unknown source '%s'; choose cuda, nvtx, opencl, vulkan, osrt, python-gil, blas, "
+                  "dnn, video, openacc, all or none",
                   name);
     return NULL;
 }

@@ -103,7 +103,7 @@ uint32_t device_track(struct device *device)
     return device->node.track;
 }
 
-static uint32_t show_stream(struct stream *stream)
+uint32_t stream_track(struct stream *stream)
 {
     struct device *device = stream->device;
     device_track(device);
@@ -212,13 +212,17 @@ static void place_graph(struct stream *stream, uint32_t graphs_row, const struct
 
 static void place(struct stream *stream, const struct work_type *type, struct placement *out)
 {
-    uint32_t top = show_stream(stream);
+    uint32_t top = stream_track(stream);
     out->name = type->name ? type->name : event_kind_name(type->kind);
     out->arg_count = 0;
     switch (type->kind) {
     case KIND_KERNEL:
         top = row_under(stream, top, "kernels", "Kernels", 0);
         out->track = row_under(stream, top, "kernel", out->name, 0);
+        break;
+    case KIND_DRAW:
+        top = row_under(stream, top, "draws", "Graphics", 0);
+        out->track = row_under(stream, top, "draw", out->name, 0);
         break;
     case KIND_MEMCPY:
         place_copy(stream, row_under(stream, top, "memory", "Memory", 0), type, out);

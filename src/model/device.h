@@ -1,6 +1,7 @@
 /* Device rows, the same for every vendor:
  *
  *   device > context > stream > Kernels > name
+ *                             > Graphics > name
  *                             > Memory > direction
  *                             > Graphs > graph > exec
  *                    > All streams
@@ -81,8 +82,9 @@ struct context *context_create(struct device *device, int64_t number);
 struct stream *stream_create(struct context *context, int64_t number, bool in_order);
 void device_node_rename(struct device *device, struct device_node *node, const char *name);
 
-/* Adds the device's row if it has none yet. */
+/* Each adds the row if there is none yet. */
 uint32_t device_track(struct device *device);
+uint32_t stream_track(struct stream *stream);
 
 /* Stores finished work. `event` gives its times and any further arguments. */
 struct event_ref stream_add_work(struct stream *stream, const struct work_type *type,

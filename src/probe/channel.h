@@ -13,6 +13,7 @@ enum {
     CHANNEL_CUDA_DRIVER,
     CHANNEL_VIDEO,
     CHANNEL_OPENACC,
+    CHANNEL_VULKAN,
     CHANNEL_FIRST_DOMAIN
 };
 
@@ -23,8 +24,8 @@ const char *channel_domain(uint16_t channel);
 static inline enum wire_source channel_source(uint16_t channel)
 {
     static const enum wire_source sources[CHANNEL_FIRST_DOMAIN] = {
-        WIRE_SOURCE_NVTX, WIRE_SOURCE_OPENCL, WIRE_SOURCE_BLAS,
-        WIRE_SOURCE_DNN,  WIRE_SOURCE_PYTHON, WIRE_SOURCE_CUDA,
-        WIRE_SOURCE_CUDA, WIRE_SOURCE_VIDEO,  WIRE_SOURCE_OPENACC};
+        WIRE_SOURCE_NVTX,    WIRE_SOURCE_OPENCL, WIRE_SOURCE_BLAS, WIRE_SOURCE_DNN,
+        WIRE_SOURCE_PYTHON,  WIRE_SOURCE_CUDA,   WIRE_SOURCE_CUDA, WIRE_SOURCE_VIDEO,
+        WIRE_SOURCE_OPENACC, WIRE_SOURCE_VULKAN};
     return channel < CHANNEL_FIRST_DOMAIN ? sources[channel] : WIRE_SOURCE_NVTX;
 }

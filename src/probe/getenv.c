@@ -1,5 +1,5 @@
-/* NVTX and the OpenCL loader look for a tool at their first call. If the program has emptied its
- * environment by then, these still give them ours. */
+/* NVTX and the loaders of OpenCL and Vulkan look for a tool at their first call. If the program has
+ * emptied its environment by then, these still give them ours. */
 #include <stdlib.h>
 #include <sys/auxv.h>
 
@@ -21,7 +21,7 @@ static char *look_up(const char *name)
     for (size_t i = 0; !value && settings.options && i < settings.environment.count; i++) {
         const struct wire_variable *variable = &settings.environment.variables[i];
         if (variable->is_read_late && strcmp(variable->name, name) == 0)
-            value = variable->value;
+            value = wire_value_alone(variable);
     }
     return (char *)value;
 }

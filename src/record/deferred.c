@@ -3,6 +3,7 @@
 #include "record/cuda/records.h"
 #include "record/device_records.h"
 #include "record/host_records.h"
+#include "record/vulkan/records.h"
 
 /* Its record follows. */
 struct deferred {
@@ -82,6 +83,8 @@ static void run(struct process *process, const struct deferred *deferred)
                       true);
     } else if (record.head.type == WIRE_ALLOCATION) {
         change_memory(process, &record, deferred);
+    } else if (record.head.type == WIRE_VULKAN || record.head.type == WIRE_VULKAN_VALUES) {
+        vulkan_record(process, &record, deferred->call);
     } else if (deferred->source == WIRE_SOURCE_CUDA) {
         cuda_record(process, &record, deferred->call, deferred->stack);
     } else {

@@ -78,10 +78,10 @@ static bool declare_channel(struct process *process, const struct ring_reader *r
                             const struct parsed *record)
 {
     static const enum event_kind kinds[WIRE_SOURCE_COUNT] = {
-        [WIRE_SOURCE_NVTX] = KIND_RANGE,   [WIRE_SOURCE_OPENCL] = KIND_API,
-        [WIRE_SOURCE_CUDA] = KIND_API,     [WIRE_SOURCE_BLAS] = KIND_LIBRARY,
-        [WIRE_SOURCE_DNN] = KIND_LIBRARY,  [WIRE_SOURCE_VIDEO] = KIND_LIBRARY,
-        [WIRE_SOURCE_OPENACC] = KIND_RANGE};
+        [WIRE_SOURCE_NVTX] = KIND_RANGE,    [WIRE_SOURCE_OPENCL] = KIND_API,
+        [WIRE_SOURCE_CUDA] = KIND_API,      [WIRE_SOURCE_BLAS] = KIND_LIBRARY,
+        [WIRE_SOURCE_DNN] = KIND_LIBRARY,   [WIRE_SOURCE_VIDEO] = KIND_LIBRARY,
+        [WIRE_SOURCE_OPENACC] = KIND_RANGE, [WIRE_SOURCE_VULKAN] = KIND_API};
     if (record->body.channel.source >= WIRE_SOURCE_COUNT)
         return false;
     enum wire_source source = (enum wire_source)record->body.channel.source;

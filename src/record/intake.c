@@ -8,6 +8,7 @@
 #include "record/cpu/perf.h"
 #include "record/process.h"
 #include "record/run_notes.h"
+#include "record/vulkan/manifest.h"
 
 enum {
     CHECKPOINT_MS = 500,
@@ -161,7 +162,8 @@ bool intake_open_mailbox(struct intake *intake, struct error *error)
     if (!mailbox_open(&intake->mailbox, error))
         return false;
     if ((!wants_python || mailbox_open_side(&intake->mailbox, error)) &&
-        selection_publish(&options->python.rules, &intake->mailbox, error))
+        selection_publish(&options->python.rules, &intake->mailbox, error) &&
+        vulkan_manifest_write(intake->mailbox.folder, options, error))
         return true;
     mailbox_close(&intake->mailbox);
     return false;

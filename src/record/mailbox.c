@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "record/vulkan/manifest.h"
 
 #define LIST_SEPARATORS " :,"
 
@@ -108,8 +109,10 @@ void mailbox_remove_files(const struct mailbox *mailbox)
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i])
             unlink(files[i]);
-    if (mailbox->folder)
+    if (mailbox->folder) {
+        vulkan_manifest_remove(mailbox->folder);
         rmdir(mailbox->folder);
+    }
 }
 
 void mailbox_close(struct mailbox *mailbox)

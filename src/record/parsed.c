@@ -24,6 +24,8 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_HOST_EVENT] = sizeof(struct wire_value),
     [WIRE_SIGNAL] = sizeof(struct wire_value),
     [WIRE_ALLOCATION] = sizeof(struct wire_allocation),
+    [WIRE_VULKAN] = sizeof(struct wire_vulkan),
+    [WIRE_VULKAN_VALUES] = sizeof(struct wire_vulkan),
     [WIRE_STACK] = sizeof(struct wire_stack),
     [WIRE_OS_CALL] = sizeof(struct wire_os_call),
     [WIRE_OS_RETURN] = sizeof(struct wire_os_call),
@@ -78,7 +80,7 @@ bool parsed_from(struct parsed *record, struct recording *recording, const char 
     struct wire_arg arg;
     const char *text;
     bool is_raw = record->head.type == WIRE_CUDA_ACTIVITY || record->head.type == WIRE_STACK ||
-                  record->head.type == WIRE_PYTHON_STACK;
+                  record->head.type == WIRE_PYTHON_STACK || record->head.type == WIRE_VULKAN_VALUES;
     while (!is_raw && next_arg(&bytes, &arg, &text))
         ;
     return !bytes.bad;

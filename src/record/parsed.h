@@ -3,6 +3,7 @@
 
 #include "record/process.h"
 #include "wire/cuda.h"
+#include "wire/vulkan.h"
 
 enum { PARSED_ARG_LIMIT = 24 };
 
@@ -21,6 +22,7 @@ struct parsed {
         struct wire_os_call os_call;
         struct wire_python_function python_function;
         struct wire_allocation allocation;
+        struct wire_vulkan vulkan;
         struct wire_object object;
         struct wire_stream stream;
         struct wire_region region;

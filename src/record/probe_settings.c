@@ -21,6 +21,9 @@ struct probe_settings probe_settings_for(const struct record_options *options,
         [WIRE_PYTHON_DEPTH] = options->python.depth,
         [WIRE_CUDA_FEATURES] = options->cuda.features,
         [WIRE_CUDA_FLUSH_PERIOD] = (uint64_t)options->cuda.flush_period,
+        [WIRE_VULKAN_FEATURES] = options->vulkan.features,
+        [WIRE_VULKAN_TIMESTAMPS] = (uint64_t)options->vulkan.timestamps,
+        [WIRE_VULKAN_BUFFER_BYTES] = (uint64_t)options->vulkan.buffer_kb * KIB,
     };
     /* A thread's stack can be copied only if the probe saw how large it was made. */
     bool follows_threads = samples_by_timers || options->tracks_gpu_memory ||

@@ -12,6 +12,7 @@
 #include "record/python/calls.h"
 #include "record/python/gil.h"
 #include "record/ring_reader.h"
+#include "record/vulkan/records.h"
 
 struct process *process_create(struct recording *recording, int64_t pid, const char *name,
                                int64_t ts, struct wire_segment *segment, size_t segment_size)
@@ -183,6 +184,7 @@ void process_finish(struct process *process, int64_t ts, bool still_running)
                        "ranges or calls were still open at the end, and are marked unfinished");
     devices_finish(process);
     cuda_finish(process);
+    vulkan_finish(process);
     os_store_brief_calls(process, ts);
     memory_usage_free(&process->memory);
     image_release(process->image, ts, still_running);

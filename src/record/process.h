@@ -95,6 +95,7 @@ struct process {
     struct deferred_queue deferred;
     struct devices *devices; /* NULL until it uses one */
     struct cuda *cuda; /* likewise */
+    struct vulkan *vulkan;
     struct memory_usage memory;
     struct brief_calls {
         uint64_t count, stored;

@@ -46,6 +46,11 @@ struct cuda_capture {
     int64_t flush_period; /* 0 for never */
 };
 
+struct vulkan_capture {
+    unsigned features; /* enum wire_vulkan_feature */
+    int64_t timestamps, buffer_kb; /* for each device */
+};
+
 struct record_options {
     char *const *program; /* and its arguments */
     const char *folder; /* that it runs in; NULL for ours */
@@ -69,6 +74,7 @@ struct record_options {
     void (*on_pass)(size_t pass, size_t count); /* before each run but the first */
     struct python_capture python;
     struct cuda_capture cuda;
+    struct vulkan_capture vulkan;
 
     pid_t pid; /* of a running process, in place of a program */
     int64_t duration; /* of its recording; 0 for no limit */

@@ -119,8 +119,10 @@ void note_late_start(struct model *model, const struct record_options *options)
                                                      {WIRE_SOURCE_VIDEO, "video"},
                                                      {WIRE_SOURCE_OPENACC, "OpenACC"},
                                                      {0}};
-    static const struct titled_source asked_once[] = {
-        {WIRE_SOURCE_NVTX, "NVTX"}, {WIRE_SOURCE_OPENCL, "OpenCL"}, {0}};
+    static const struct titled_source asked_once[] = {{WIRE_SOURCE_NVTX, "NVTX"},
+                                                      {WIRE_SOURCE_OPENCL, "OpenCL"},
+                                                      {WIRE_SOURCE_VULKAN, "Vulkan"},
+                                                      {0}};
     struct buffer missing = {0}, doubtful = {0};
     list_sources(&missing, preloaded, options->sources);
     list_sources(&doubtful, asked_once, options->sources);

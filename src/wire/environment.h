@@ -9,6 +9,7 @@
 #include "wire/cuda.h"
 #include "wire/gate.h"
 #include "wire/records.h"
+#include "wire/vulkan.h"
 
 /* The wire_numbers in hexadecimal and between commas, ':', and the socket. Missing ones are 0. */
 #define WIRE_SESSION_VARIABLE "TUTTI_SESSION"
@@ -37,6 +38,9 @@ enum wire_number {
     WIRE_PYTHON_DEPTH,
     WIRE_CUDA_FEATURES,
     WIRE_CUDA_FLUSH_PERIOD, /* in nanoseconds; 0 for never */
+    WIRE_VULKAN_FEATURES,
+    WIRE_VULKAN_TIMESTAMPS, /* these two are for each device */
+    WIRE_VULKAN_BUFFER_BYTES,
     WIRE_NUMBER_COUNT,
 };
 
@@ -46,12 +50,26 @@ struct wire_variable {
     const char *name, *value;
     const char *separators; /* if set, the first joins the value to the end of the user's list */
     bool is_read_late; /* by a library, rather than as the program starts */
+    const char *whole_list; /* for when the user has none, if that is more than the value */
 };
 
 struct wire_environment {
-    struct wire_variable variables[11];
+    struct wire_variable variables[12];
     size_t count;
 };
+
+/* Adds the socket's folder, which has the layer's manifest, to those that Vulkan's loader searches.
+ * The text lasts until the next call. */
+static inline struct wire_variable wire_vulkan_variable(const char *session)
+{
+    static char list[sizeof WIRE_VULKAN_USUAL_SEARCH + 108] = WIRE_VULKAN_USUAL_SEARCH ":";
+    char *folder = list + sizeof WIRE_VULKAN_USUAL_SEARCH;
+    const char *start = strchr(session, '/'), *end = strrchr(session, '/');
+    size_t size = MIN((size_t)(end - start), sizeof list - sizeof WIRE_VULKAN_USUAL_SEARCH - 1);
+    memcpy(folder, start ? start : "", size);
+    folder[size] = '\0';
+    return (struct wire_variable){WIRE_VULKAN_SEARCH_VARIABLE, folder, ":", true, list};
+}
 
 static inline struct wire_environment wire_environment(const char *session, const char *probe,
                                                        unsigned options)
@@ -85,11 +103,19 @@ static inline struct wire_environment wire_environment(const char *session, cons
                 (struct wire_variable){switches[i].name, switches[i].value, NULL, true};
     if (options & WIRE_TRACES(WIRE_SOURCE_OPENACC))
         wanted.variables[wanted.count++] = (struct wire_variable){"ACC_PROFLIB", probe, ";", true};
+    if (options & WIRE_TRACES(WIRE_SOURCE_VULKAN))
+        wanted.variables[wanted.count++] = wire_vulkan_variable(session);
     /* Last, because ocl-icd cuts this variable at its first colon, and children inherit that. */
     if (options & WIRE_TRACES(WIRE_SOURCE_OPENCL))
         wanted.variables[wanted.count++] =
             (struct wire_variable){"OPENCL_LAYERS", probe, ":", true};
     return wanted;
+}
+
+/* What it is set to where the user has not set it. */
+static inline const char *wire_value_alone(const struct wire_variable *variable)
+{
+    return variable->whole_list ? variable->whole_list : variable->value;
 }
 
 static inline char wire_separator(const struct wire_variable *variable)
@@ -137,7 +163,7 @@ static inline size_t wire_space_needed(const struct wire_environment *wanted,
         const char *present = wire_lookup(environment, variable->name);
         if (!wire_is_satisfied(variable, present))
             text += strlen(variable->name) + (present ? strlen(present) : 0) +
-                    strlen(variable->value) + sizeof "=:";
+                    strlen(wire_value_alone(variable)) + sizeof "=:";
     }
     for (; text && environment && *environment; environment++)
         entries++;
@@ -169,7 +195,7 @@ static inline char **wire_complete(const struct wire_environment *wanted, char *
             text = stpcpy(text, present);
             *text++ = wire_separator(variable);
         }
-        text = stpcpy(text, variable->value) + 1;
+        text = stpcpy(text, present && *present ? variable->value : wire_value_alone(variable)) + 1;
     }
     space[count] = NULL;
     return space;

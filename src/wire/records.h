@@ -13,7 +13,7 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1031,
+    WIRE_CHANNEL_LIMIT = 1032,
     WIRE_PYTHON_FUNCTION_LIMIT = 16384,
     WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
@@ -48,6 +48,9 @@ enum wire_type {
     WIRE_HOST_EVENT, /* wire_value: the handle of a new event that the host will signal */
     WIRE_SIGNAL, /* wire_value: that event */
     WIRE_ALLOCATION, /* name: the call's; wire_allocation. Its stack comes just before */
+
+    WIRE_VULKAN, /* name; wire_vulkan */
+    WIRE_VULKAN_VALUES, /* wire_vulkan, and then a block of values in place of arguments */
 
     WIRE_STACK, /* wire_stack, and then the stack's bytes in place of arguments */
     WIRE_OS_CALL, /* wire_os_call. In these three, `channel` is a wire_os_function */
@@ -90,6 +93,7 @@ enum wire_source {
     WIRE_SOURCE_CUDA,
     WIRE_SOURCE_VIDEO,
     WIRE_SOURCE_OPENACC,
+    WIRE_SOURCE_VULKAN,
     WIRE_SOURCE_COUNT,
 };
 

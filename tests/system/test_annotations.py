@@ -190,4 +190,5 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
         "tutti_get_annotations_v1",
         "tutti_join_v1",
         "tutti_leave_v1",
+        "tutti_vulkan_negotiate_v1",
     }
