@@ -1,6 +1,7 @@
 #include "analysis/reports.h"
 
 #include "analysis/allocations.h"
+#include "analysis/console.h"
 #include "analysis/pipelines/catalog.h"
 #include "analysis/python/profile.h"
 
@@ -115,6 +116,9 @@ const struct report_kind report_kinds[] = {
      "A row for each function with calls that were too brief to store, or that found their lock "
      "free.",
      series_counts_brief_calls},
+    {"console", "The program's output", 0, 0, report_console,
+     "A row for each line that the program wrote, in order of time. It needs --capture-output.",
+     series_has_console_lines},
     {"critical_path_sum", "The critical path", ACTIVITY, 0, report_critical_path_sum,
      "A row for each name that has time on the critical path, or that waited. The critical times "
      "add up to the window. Time goes to the innermost span, and untraced time to \"Other\"."},

@@ -144,6 +144,8 @@ const struct option option_table[] = {
     {OPTION_DIR, FOR(PROFILE), 0, "dir", FORM_VALUE, "FOLDER", "the folder that it runs in"},
     {OPTION_SET_ENV, FOR(PROFILE), 'e', "env-var", FORM_LIST, "NAME=VALUE,...",
      "set variables for the program"},
+    {OPTION_CAPTURE_OUTPUT, FOR(PROFILE), 0, "capture-output", FORM_BOOLEAN, NULL,
+     "also keep the program's output, with the time of each line"},
     {OPTION_RECORD_ENV, FOR(PROFILE), 0, "record-env", FORM_LIST, "NAME,...|all",
      "store these environment variables in the report (default: none)"},
     {OPTION_QUIET, FOR(PROFILE), 'q', "quiet", FORM_BOOLEAN, NULL,

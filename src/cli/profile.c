@@ -66,6 +66,8 @@ static bool check_target(const struct arguments *arguments, struct record_option
         return !duration || fail(error, "--duration works only with --pid");
     if (arguments->operands.count)
         return fail(error, "give --pid or a program, not both");
+    if (options->captures_output)
+        return fail(error, "--capture-output works only with a program that Tutti starts");
     if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period &&
         !options->python.period && !options->metrics_request.is_wanted && !options->offers_probe)
         return fail(error, "with --pid and --sample none there is nothing to record");
@@ -89,6 +91,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
     int drops = 0;
     *options = (struct record_options){
         .program = arguments->operands.items,
+        .captures_output = arguments_flag(arguments, OPTION_CAPTURE_OUTPUT),
         .folder = values[OPTION_DIR],
         .output = values[OPTION_OUTPUT] ? values[OPTION_OUTPUT] : "report%n",
         .overwrite = arguments_flag(arguments, OPTION_OVERWRITE),

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "record/console.h"
 #include "record/cpu/perf.h"
 #include "record/process.h"
 #include "record/run_notes.h"
@@ -134,6 +135,7 @@ static uint64_t drain_all(struct intake *intake, int64_t now)
 {
     struct model *model = intake->recording.model;
     uint64_t bytes = drain_processes(intake);
+    bytes += console_drain(intake->recording.console, model, &intake->recording.timebase);
     if (now >= intake->next_checkpoint) {
         if (intake->checkpoints++ % CHECKPOINTS_PER_SNAPSHOT == 0)
             timebase_snapshot(&intake->recording.timebase, model);

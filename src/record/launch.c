@@ -70,6 +70,7 @@ static _Noreturn void run_child(const struct launch *launch, int channel, char *
         _exit(1);
     bool is_in_folder = enter_folder(launch->folder);
     char **environment = launch_environment(variables);
+    console_redirect(launch->console);
     signals_restore(signals);
     if (is_in_folder)
         execvpe(launch->path, arguments, environment);
@@ -93,6 +94,7 @@ bool launch_fork(struct launch *launch, char *const *arguments,
         error_set(error, "cannot start %s: %s", arguments[0], strerror(errno));
         close(ends[0]);
     }
+    console_hand_over(launch->console);
     close(ends[1]);
     launch->channel = ends[0];
     return launch->pid > 0;

@@ -4,12 +4,14 @@
 
 #include <limits.h>
 
+#include "record/console.h"
 #include "record/signals.h"
 #include "wire/environment.h"
 
 struct launch {
     char path[PATH_MAX];
     const char *folder; /* to run in; may be NULL */
+    struct console *console; /* that takes its output; may be NULL */
     pid_t pid;
     int channel; /* to the held child */
 };

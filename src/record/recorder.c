@@ -130,6 +130,8 @@ static bool fork_program(struct recorder *recorder, const char *probe, struct er
         probe_settings_for(options, &recorder->intake.recording.timebase, recorder->access.failure,
                            recorder->intake.mailbox.path);
     struct wire_environment variables = wire_environment(settings.text, probe, settings.options);
+    recorder->launch.console = recorder->intake.recording.console =
+        console_open(options, &recorder->intake.recording.timebase);
     /* Orphans then stay our descendants, so that we know when all have ended. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     recorder->launch.folder = options->folder;

@@ -54,6 +54,7 @@ struct vulkan_capture {
 struct record_options {
     char *const *program; /* and its arguments */
     const char *folder; /* that it runs in; NULL for ours */
+    bool captures_output;
     const char *output; /* a pattern: see destination.h */
     bool overwrite;
     unsigned sources; /* a bit for each wire_source */

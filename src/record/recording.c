@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
+#include "record/console.h"
 #include "record/cpu/perf.h"
 #include "record/cpu/usage.h"
 #include "record/metrics/metrics.h"
@@ -45,6 +46,7 @@ void recording_end(struct recording *recording, int64_t end)
     python_watch_advance(recording, end);
     if (recording->perf)
         perf_finish(recording, end);
+    console_finish(recording->console, model, &recording->timebase, end);
     python_watch_finish(recording);
     selection_finish(&recording->selection, model);
     wakeups_link(recording, INT64_MAX);
@@ -63,6 +65,7 @@ void recording_end(struct recording *recording, int64_t end)
 
 void recording_free(struct recording *recording)
 {
+    console_free(recording->console);
     perf_close(recording->perf);
     interner_free(&recording->labels.scopes);
     timebase_free(&recording->timebase);

@@ -24,6 +24,7 @@ struct recording {
     struct python_watch python;
     struct selection selection;
     struct perf *perf; /* NULL where threads are not watched from outside */
+    struct console *console; /* NULL unless the output is kept */
     const char *probe; /* its path, or NULL */
     uint32_t os_labels[WIRE_OS_FUNCTION_COUNT], gil_labels[WIRE_GIL_STATE_COUNT]; /* 0 until used */
     int64_t next_usage_poll, throttled_before;

@@ -14,6 +14,7 @@ static const struct route routes[] = {
     {"ncu", answer_ncu, .may_scan = true},
     {"events", answer_events, .may_scan = true},
     {"stats", answer_stats, .may_scan = true},
+    {"console", answer_console, .may_scan = true},
     {"sql", answer_sql, .may_scan = true},
     {"counters", answer_counters, .may_scan = true},
     {"frames", answer_frames, .may_scan = true},

@@ -1,5 +1,6 @@
 #include <sqlite3.h>
 
+#include "analysis/console.h"
 #include "analysis/reports.h"
 #include "analysis/timeline/counter_stats.h"
 #include "analysis/timeline/event_list.h"
@@ -48,6 +49,21 @@ void answer_stats(struct request *request)
     struct json_table table = json_table(&request->body, MOST_ROWS);
     if (kind && request_is_good(request))
         kind->run(&input, &table.sink);
+}
+
+void answer_console(struct request *request)
+{
+    struct analysis_input input = {&request->outline->store, 1, request_window(request)};
+    struct console_query query = {
+        .stream = request_text(request, "stream"),
+        .text = request_text(request, "text"),
+        .skipped = request_int_if_given(request, "skip", 0, INT64_MAX),
+        .limit = request_int(request, "limit", 1, MOST_ROWS),
+        .has_ids = true,
+    };
+    struct json_table table = json_table(&request->body, MOST_ROWS);
+    if (request_is_good(request))
+        json_add_int(&request->body, "total", console_write(&input, &query, &table.sink));
 }
 
 void answer_sql(struct request *request)

@@ -168,6 +168,8 @@ export type ListedEvent = [
   id: number,
 ];
 
+export type ConsoleLine = [ts: number, stream: string, text: string, id: number];
+
 export type CounterStats = [
   name: string,
   unit: string | null,
@@ -204,6 +206,7 @@ export interface JobRoutes {
   ncu: { command: string };
   events: Table<ListedEvent> & { total?: number | null };
   stats: Table;
+  console: Table<ConsoleLine> & { total: number };
   sql: Table;
   counters: Table<CounterStats>;
   analysis: Analysis;

@@ -1,15 +1,14 @@
 // The events of the window, a page at a time. The server sorts them, so any number will do.
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import { formatCount, formatDuration, formatTime } from "../format";
+import { useMemo } from "preact/hooks";
+import { formatDuration, formatTime } from "../format";
 import { useAnswer } from "../shell/hooks";
-import { IconButton } from "../shell/Icon";
 import { start } from "../state/notice";
 import type { Report } from "../state/report";
 import { Grid, type GridColumn, type Order } from "./Grid";
+import { PAGE, Pager, usePage } from "./Pager";
 import { Chip, Pane, ScopeChip, whereIn } from "./Pane";
 
-const PAGE = 1000;
 const ORDERS = ["name", "start", "duration"];
 const COLUMNS: GridColumn[] = [
   { title: "Name", width: "minmax(200px, 3fr)", isNumeric: false },
@@ -27,14 +26,12 @@ export function Events({ report }: { report: Report }): JSX.Element {
     () => ({ ...window, row, text, order: ORDERS[order.column], descends: Number(order.descends) }),
     [window, row, text, order],
   );
-  const [paging, setPaging] = useState({ query, skip: 0 });
-  const skip = paging.query === query ? paging.skip : 0;
+  const [skip, setSkip] = usePage(query);
   const answer = useAnswer(
     (abort) => report.run("events", { ...query, skip, limit: PAGE, count: 1 }, abort),
     [query, skip],
   );
   const { rows = [], total } = answer.value ?? {};
-  const hasMore = typeof total === "number" ? skip + PAGE < total : rows.length === PAGE;
   const tools = (
     <>
       <ScopeChip report={report} />
@@ -44,24 +41,7 @@ export function Events({ report }: { report: Report }): JSX.Element {
         </Chip>
       )}
       <span class="grow" />
-      {rows.length > 0 && (
-        <span class="muted" id="event-count">
-          {formatCount(skip + 1)}–{formatCount(skip + rows.length)}
-          {typeof total === "number" && ` of ${formatCount(total)}`}
-        </span>
-      )}
-      <IconButton
-        icon="up"
-        label="Previous page"
-        disabled={!skip}
-        onClick={() => setPaging({ query, skip: skip - PAGE })}
-      />
-      <IconButton
-        icon="down"
-        label="Next page"
-        disabled={!hasMore}
-        onClick={() => setPaging({ query, skip: skip + PAGE })}
-      />
+      <Pager id="event-count" skip={skip} shown={rows.length} total={total} setSkip={setSkip} />
     </>
   );
   return (

@@ -11,6 +11,7 @@ import { lengthOf } from "../state/range";
 import type { Report } from "../state/report";
 import { Analysis } from "./Analysis";
 import { Compare } from "./Compare";
+import { Console } from "./Console";
 import { Counters } from "./Counters";
 import { Diagnostics } from "./Diagnostics";
 import { Events } from "./Events";
@@ -35,6 +36,7 @@ const CONTENTS = {
   Compare,
   Frames,
   Pipelines,
+  Console,
 };
 
 /** What narrows the view now, each with the way out. */

@@ -26,11 +26,16 @@ export const PANELS = [
   "Compare",
   "Frames",
   "Pipelines",
+  "Console",
 ] as const;
 export type Panel = (typeof PANELS)[number];
 
 /** These panels are only offered where the report has a row of that kind. */
-const ROWS_NEEDED: Partial<Record<Panel, string>> = { Frames: "frames", Pipelines: "pipelines" };
+const ROWS_NEEDED: Partial<Record<Panel, string>> = {
+  Frames: "frames",
+  Pipelines: "pipelines",
+  Console: "console",
+};
 
 export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up", "Flat"] as const;
 export type FunctionView = (typeof FUNCTION_VIEWS)[number];
@@ -77,6 +82,9 @@ export class Report {
   /** Null until the user has typed. */
   readonly sql = signal<string | null>(null);
   readonly sqlRun = signal<SqlRun | null>(null);
+  readonly consoleText = signal("");
+  /** Empty for both. */
+  readonly consoleStream = signal("");
   readonly eventOrder = signal({ column: 1, descends: false });
 
   constructor(
