@@ -35,7 +35,7 @@ find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_library(sources INTERFACE)
 target_include_directories(sources INTERFACE src include)
-target_include_directories(sources SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
+target_include_directories(sources SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR})
 target_compile_definitions(sources INTERFACE _GNU_SOURCE TUTTI_VERSION="${PROJECT_VERSION}")
 
 # The probe lives in other people's programs, so it is never sanitized and links only libc.
@@ -51,7 +51,7 @@ add_custom_command(OUTPUT ${VULKAN_LISTS}
           ${VULKAN_LISTS}
   DEPENDS scripts/vulkan_registry.py ${VULKAN_REGISTRY})
 target_sources(probe PRIVATE ${VULKAN_LISTS})
-target_include_directories(probe SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(probe SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 set(PYTORCH_HOOKS ${PROJECT_SOURCE_DIR}/src/probe/python/pytorch.py)
 set_source_files_properties(src/probe/python/pytorch.c PROPERTIES
   OBJECT_DEPENDS ${PYTORCH_HOOKS}

@@ -41,10 +41,10 @@ static void add_category(struct buffer *key, const char *source, const struct ro
         buffer_add_text(key, span->flags & ROW_DETACHED ? "StartEnd" : "PushPop");
     } else if (KIND_BIT(span->kind) & MEMORY_KINDS) {
         buffer_add_text(key, "MEMORY_OPER");
-    } else if (span->kind == KIND_KERNEL) {
+    } else if (span->kind == KIND_KERNEL || span->kind == KIND_DRAW) {
         for (; *source; source++)
             buffer_add_char(key, (char)toupper((unsigned char)*source));
-        buffer_add_text(key, "_KERNEL");
+        buffer_add_text(key, span->kind == KIND_DRAW ? "_DRAW" : "_KERNEL");
     }
 }
 

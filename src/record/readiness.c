@@ -7,11 +7,13 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <vulkan/vulkan_core.h>
 
 #include "record/cpu/perf_access.h"
 #include "record/labels.h"
 #include "record/launch.h"
 #include "record/timebase.h"
+#include "record/vulkan/manifest.h"
 
 enum { DRIVER_PATIENCE_S = 20 };
 
@@ -60,6 +62,36 @@ static void try_opencl(const char *probe, struct trial *trial)
     trial->has_library = loader;
     if (loader)
         list_opencl_devices(loader, trial);
+    trial->loads_probe = dlopen(probe, RTLD_NOW | RTLD_NOLOAD);
+}
+
+static void list_vulkan_devices(void *loader, struct trial *trial)
+{
+    PFN_vkCreateInstance create = dlsym(loader, "vkCreateInstance");
+    PFN_vkEnumeratePhysicalDevices list = dlsym(loader, "vkEnumeratePhysicalDevices");
+    PFN_vkGetPhysicalDeviceProperties describe = dlsym(loader, "vkGetPhysicalDeviceProperties");
+    VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
+    VkInstance instance;
+    VkPhysicalDevice devices[16];
+    uint32_t count = COUNT_OF(devices);
+    if (!create || !list || !describe || create(&info, NULL, &instance) != VK_SUCCESS ||
+        list(instance, &count, devices) < VK_SUCCESS)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        VkPhysicalDeviceProperties properties;
+        describe(devices[i], &properties);
+        add_device(trial, properties.deviceName);
+    }
+}
+
+static void try_vulkan(const char *probe, struct trial *trial)
+{
+    struct wire_variable search = wire_vulkan_variable(getenv(WIRE_SESSION_VARIABLE));
+    environ = launch_environment(&(struct wire_environment){{search}, 1});
+    void *loader = dlopen("libvulkan.so.1", RTLD_NOW);
+    trial->has_library = loader;
+    if (loader)
+        list_vulkan_devices(loader, trial);
     trial->loads_probe = dlopen(probe, RTLD_NOW | RTLD_NOLOAD);
 }
 
@@ -124,6 +156,27 @@ static struct readiness judge_opencl(const struct trial *trial)
         finding.cure = LAYERLESS_CURE;
     } else {
         finding = (struct readiness){"opencl", "ready", trial->devices, NULL};
+    }
+    return finding;
+}
+
+static struct readiness judge_vulkan(const struct trial *trial)
+{
+    struct readiness finding = {"vulkan", "unavailable", NULL, NULL};
+    if (!trial->finished) {
+        finding.detail = "a driver crashed or hung while listing its devices";
+        finding.cure = "check it with vulkaninfo; VK_ICD_FILENAMES chooses among drivers";
+    } else if (!trial->has_library) {
+        finding.detail = "there is no Vulkan loader (libvulkan.so.1)";
+        finding.cure = "install libvulkan1 and a driver; mesa-vulkan-drivers needs no GPU";
+    } else if (!trial->device_count) {
+        finding.detail = "no driver offers a device";
+        finding.cure = "install your vendor's driver, or mesa-vulkan-drivers, which needs no GPU";
+    } else if (!trial->loads_probe) {
+        finding.detail = "the loader leaves out Tutti's implicit layer";
+        finding.cure = "unset VK_LOADER_LAYERS_DISABLE, VK_IMPLICIT_LAYER_PATH and " VULKAN_LAYER_SWITCH;
+    } else {
+        finding = (struct readiness){"vulkan", "ready", trial->devices, NULL};
     }
     return finding;
 }
@@ -215,7 +268,11 @@ bool readiness_check(void (*report)(const struct readiness *finding))
     report(
         &(struct readiness){"nvtx", "ready", "NVTX 2 and 3, and tutti.h; needs no driver", NULL});
     static const struct driver_check drivers[] = {{WIRE_SOURCE_CUDA, try_cuda, judge_cuda},
-                                                  {WIRE_SOURCE_OPENCL, try_opencl, judge_opencl}};
+                                                  {WIRE_SOURCE_OPENCL, try_opencl, judge_opencl},
+{WIRE_SOURCE_VULKAN, try_vulkan, judge_vulkan}};
+    if (!vulkan_manifest_write(mailbox.folder,
+                               &(struct record_options){.sources = 1U << WIRE_SOURCE_VULKAN}, &error))
+        report(&(struct readiness){"recorder", "limited", error.message, NULL});
     const char *probe_name = mailbox_name_probe(&mailbox, probe);
     for (size_t i = 0; i < COUNT_OF(drivers); i++)
         check_driver(&drivers[i], probe_name, mailbox.path, report);

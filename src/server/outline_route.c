@@ -15,7 +15,10 @@ static void add_strip(struct buffer *out, const struct outline *outline, uint32_
     vec_each (source, &strip->sources)
         kinds |= source->series->kinds;
     if (strip->layer == LAYER_COMPUTE && kinds != KIND_BIT(KIND_KERNEL))
-        json_add_text(out, "layer", kinds & KIND_BIT(KIND_KERNEL) ? "Kernels and other" : "Other");
+        json_add_text(out, "layer",
+                      kinds & KIND_BIT(KIND_KERNEL) ? "Kernels and other"
+                      : kinds & KIND_BIT(KIND_DRAW) ? "Graphics"
+                                                    : "Other");
     else if (strip->layer != NO_VALUE)
         json_add_text(out, "layer", layers[strip->layer]);
     if (strip->type == STRIP_COUNTER) {

@@ -88,9 +88,10 @@ static struct amount per_step(const struct adding *adding, const double *batches
 static const char *category_of(const struct path_name *name)
 {
     if (name->is_work)
-        return name->traits & WORK_TRAITS
-                   ? name->kind == KIND_MEMCPY || name->kind == KIND_MEMSET ? "copy" : "kernel"
-                   : NULL;
+        return !(name->traits & WORK_TRAITS)         ? NULL
+               : KIND_BIT(name->kind) & MEMORY_KINDS ? "copy"
+               : name->kind == KIND_DRAW             ? "draw"
+                                                     : "kernel";
     switch (name->kind) {
     case KIND_API:
     case KIND_OS:

@@ -139,7 +139,7 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
     }
     if (strcmp(row->kind, "stream") == 0)
         return opened->devices == 1 && !opened->streams++;
-    if (strcmp(row->kind, "kernels") == 0)
+    if (strcmp(row->kind, "kernels") == 0 || strcmp(row->kind, "draws") == 0)
         return opened->devices == 1;
     return strcmp(row->kind, "context") == 0 || strcmp(row->kind, "metrics") == 0 ||
            strcmp(row->kind, "memory_usage") == 0;

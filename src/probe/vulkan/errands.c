@@ -111,23 +111,55 @@ static void publish_writes(const struct vulkan_device *device, VkCommandBuffer b
                                        0, 0, NULL, 1, &barrier, 0, NULL);
 }
 
+/* Copies each run of the queries that have a bit in `wanted`. */
+static void copy_chunk(const struct vulkan_device *device, VkCommandBuffer buffer,
+                       const struct chunk *chunk, uint32_t block, uint32_t wanted,
+                       VkQueryResultFlags flags)
+{
+    VkDeviceSize stride = query_width(chunk->kind) * sizeof(uint64_t);
+    for (uint32_t first = 0, end; first < chunk->used; first = end + 1) {
+        for (end = first; end < chunk->used && (wanted >> end & 1);)
+            end++;
+        if (end > first)
+            device->below.vkCmdCopyQueryPoolResults(
+                buffer, chunk->pool, chunk->first + first, end - first,
+                device->timing->results.buffer, block * BLOCK_BYTES + first * stride, stride,
+                VK_QUERY_RESULT_64_BIT | flags);
+    }
+}
+
+/* Of a multiview command's queries only the first is waited for, since validation layers take the
+ * others never to be written. Their statistics are copied last, when all have ended. */
+static void copy_stretch(const struct vulkan_device *device, VkCommandBuffer buffer,
+                         struct stretch stretch, const uint32_t *block, bool is_for_further_views)
+{
+    for (uint32_t i = 0; i < stretch.count; i++) {
+        if (!stretch.recordings[i])
+            continue;
+        list_each (chunk, &stretch.recordings[i]->chunks) {
+            if (!is_for_further_views)
+                copy_chunk(device, buffer, chunk, *block, ~chunk->further_views,
+                           VK_QUERY_RESULT_WAIT_BIT);
+            else if (chunk->kind != QUERY_TIMESTAMP)
+                copy_chunk(device, buffer, chunk, *block, chunk->further_views,
+                           VK_QUERY_RESULT_PARTIAL_BIT);
+            block++;
+        }
+    }
+}
+
 VkCommandBuffer errand_to_copy(struct queue *queue, struct stretch stretch,
                                const struct execution *execution, bool is_last)
 {
     const struct vulkan_device *device = queue->device;
-    VkBuffer results = device->timing->results.buffer;
-    const uint32_t *block = &execution->blocks[stretch.first_chunk];
     VkCommandBuffer buffer = begin_errand(queue);
-    for (uint32_t i = 0; buffer && i < stretch.count; i++)
-        if (stretch.recordings[i])
-            list_each(chunk, &stretch.recordings[i]->chunks)
-                device->below.vkCmdCopyQueryPoolResults(
-                    buffer, chunk->pool, chunk->first, chunk->used, results, *block++ * BLOCK_BYTES,
-                    query_width(chunk->kind) * sizeof(uint64_t),
-                    VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+    if (buffer) {
+        copy_stretch(device, buffer, stretch, &execution->blocks[stretch.first_chunk], false);
+        copy_stretch(device, buffer, stretch, &execution->blocks[stretch.first_chunk], true);
+    }
     if (buffer && is_last) {
         publish_writes(device, buffer);
-        device->below.vkCmdFillBuffer(buffer, results, *block * BLOCK_BYTES, sizeof(uint32_t),
+        device->below.vkCmdFillBuffer(buffer, device->timing->results.buffer, execution->blocks[execution->chunk_count] * BLOCK_BYTES, sizeof(uint32_t),
                                       UINT32_MAX);
         publish_writes(device, buffer);
     }

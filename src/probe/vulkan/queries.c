@@ -34,7 +34,7 @@ static bool add_pool(struct vulkan_device *device, enum query_kind kind)
     spare->made += count;
     while (count--)
         spare->items[spare->count++] =
-            (struct chunk){pool, count * chunk_capacity(kind), (uint8_t)kind};
+            (struct chunk){pool, count * chunk_capacity(kind), .kind = (uint8_t)kind};
     return true;
 }
 
@@ -57,7 +57,7 @@ void queries_give_back(struct vulkan_device *device, const struct chunk *chunks,
         struct spare_chunks *spare = &queries->spare[chunks[i].kind];
         if (!chunks[i].is_borrowed)
             spare->items[spare->count++] =
-                (struct chunk){chunks[i].pool, chunks[i].first, chunks[i].kind};
+                (struct chunk){chunks[i].pool, chunks[i].first, .kind = chunks[i].kind};
     }
 }
 

@@ -8,6 +8,7 @@ enum query_kind { QUERY_TIMESTAMP, QUERY_DISPATCH, QUERY_DRAW, QUERY_KIND_COUNT 
 struct chunk {
     VkQueryPool pool;
     uint32_t first;
+    uint32_t further_views; /* a bit for each query that is not the first of its command */
     uint8_t kind, used;
     bool needs_reset; /* at each submit: it was taken in a render pass, which allows none */
     bool is_borrowed; /* from a secondary command buffer */

@@ -40,7 +40,7 @@ static struct chunk *open_chunk(struct recording *recording, enum query_kind kin
     return &recording->chunks.items[recording->chunks.count - 1];
 }
 
-/* Each that is taken must be written, since the copy of its value waits for it. */
+/* One that is taken must be written, since the copy of its value waits for it. */
 static uint32_t take_query(struct recording *recording, enum query_kind kind, VkQueryPool *pool,
                            uint32_t *query)
 {
@@ -54,6 +54,7 @@ static uint32_t take_query(struct recording *recording, enum query_kind kind, Vk
         return WIRE_VULKAN_NO_VALUE;
     uint32_t within = chunk->used;
     chunk->used = (uint8_t)(within + count);
+    chunk->further_views |= (uint32_t)((UINT64_C(1) << count) - 2) << within;
     *pool = chunk->pool;
     *query = chunk->first + within;
     return (now->open_chunks[kind] - 1) * WIRE_VULKAN_BLOCK + within * query_width(kind);

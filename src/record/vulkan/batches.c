@@ -41,8 +41,8 @@ static size_t add_text(struct vulkan_batch *batch, const char *text)
 
 static const char *name_of_memory(const struct vulkan_device *device, uint64_t handle)
 {
-    const char *name = vulkan_name(device, OBJECT_BUFFER, handle);
-    return name ? name : vulkan_name(device, OBJECT_IMAGE, handle);
+    const char *name = vulkan_name(device, VK_OBJECT_TYPE_BUFFER, handle);
+    return name ? name : vulkan_name(device, VK_OBJECT_TYPE_IMAGE, handle);
 }
 
 /* `given` is the name of its command, or its label. */
@@ -51,12 +51,12 @@ static size_t add_name(const struct vulkan_device *device, struct vulkan_batch *
 {
     const char *name = given;
     if (step->kind == WIRE_STEP_BEGIN_BUFFER) {
-        name = vulkan_name(device, OBJECT_COMMAND_BUFFER, step->object.handle);
+        name = vulkan_name(device, VK_OBJECT_TYPE_COMMAND_BUFFER, step->object.handle);
     } else if (step->kind == WIRE_STEP_BEGIN_PASS) {
-        name = vulkan_name(device, OBJECT_RENDER_PASS, step->object.handle);
-        name = name ? name : vulkan_name(device, OBJECT_FRAMEBUFFER, step->object.framebuffer);
+        name = vulkan_name(device, VK_OBJECT_TYPE_RENDER_PASS, step->object.handle);
+        name = name ? name : vulkan_name(device, VK_OBJECT_TYPE_FRAMEBUFFER, step->object.framebuffer);
     } else if (step->kind <= WIRE_STEP_DISPATCH && step->pipeline &&
-               !(name = vulkan_name(device, OBJECT_PIPELINE, step->pipeline))) {
+               !(name = vulkan_name(device, VK_OBJECT_TYPE_PIPELINE, step->pipeline))) {
         size_t place = batch->texts.count;
         buffer_format(&batch->texts, "pipeline %" PRIu32, step->pipeline);
         buffer_add_char(&batch->texts, '\0');

@@ -156,11 +156,11 @@ void order_host_wait(struct vulkan_device *device, const struct wire_vulkan *rec
     ending_release(ending);
 }
 
-void order_forget(struct vulkan_device *device, enum object_type type, uint64_t handle)
+void order_forget(struct vulkan_device *device, VkObjectType type, uint64_t handle)
 {
-    if (type == OBJECT_FENCE) {
+    if (type == VK_OBJECT_TYPE_FENCE) {
         ending_release(map_remove(&device->fences, handle));
-    } else if (type == OBJECT_SEMAPHORE) {
+    } else if (type == VK_OBJECT_TYPE_SEMAPHORE) {
         ending_release(map_remove(&device->binaries, handle));
         free_timeline(map_remove(&device->timelines, handle));
     }

@@ -41,6 +41,6 @@ void order_host_wait(struct vulkan_device *device, const struct wire_vulkan *rec
 struct ending *order_reaching(const struct vulkan_device *device, uint64_t timeline,
                               uint64_t value);
 
-void order_forget(struct vulkan_device *device, enum object_type type, uint64_t handle);
+void order_forget(struct vulkan_device *device, VkObjectType type, uint64_t handle);
 /* Submits have gone untold, so what is known of signals may be stale. */
 void order_forget_all(struct vulkan_device *device);

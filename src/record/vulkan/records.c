@@ -144,10 +144,10 @@ static void set_name(struct vulkan_device *device, const struct wire_vulkan *bod
     if (type < OBJECT_TYPE_LIMIT)
         free(*name ? map_put(&device->names[type], body->object.handle, xstrdup(name))
                    : map_remove(&device->names[type], body->object.handle));
-    if (*name && type == OBJECT_DEVICE)
+    if (*name && type == VK_OBJECT_TYPE_DEVICE)
         device_node_rename(rows, &device->context->node, name);
     vec_each (queue, &device->queues)
-        if (*name && type == OBJECT_QUEUE && *queue && (*queue)->handle == body->object.handle)
+        if (*name && type == VK_OBJECT_TYPE_QUEUE && *queue && (*queue)->handle == body->object.handle)
             device_node_rename(rows, &(*queue)->stream->node, name);
 }
 

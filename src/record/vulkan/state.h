@@ -1,26 +1,15 @@
 /* A process's Vulkan devices and queues, and the batches whose times have yet to come. */
 #pragma once
 
+#include <vulkan/vulkan_core.h>
+
 #include "model/device.h"
 #include "model/device_clock.h"
 #include "record/parsed.h"
 
 #define VULKAN_SOURCE "vulkan"
 
-/* Those of VkObjectType that matter here. */
-enum object_type {
-    OBJECT_DEVICE = 3,
-    OBJECT_QUEUE = 4,
-    OBJECT_SEMAPHORE = 5,
-    OBJECT_COMMAND_BUFFER = 6,
-    OBJECT_FENCE = 7,
-    OBJECT_BUFFER = 9,
-    OBJECT_IMAGE = 10,
-    OBJECT_RENDER_PASS = 18,
-    OBJECT_PIPELINE = 19,
-    OBJECT_FRAMEBUFFER = 24,
-    OBJECT_TYPE_LIMIT = 26,
-};
+enum { OBJECT_TYPE_LIMIT = VK_OBJECT_TYPE_COMMAND_POOL + 1 }; /* those of Vulkan 1.0 */
 
 /* Its names are in its batch's `texts`, as they were at the submit. 0 is an empty one. */
 struct planned_step {
@@ -119,7 +108,7 @@ struct physical_device {
 };
 
 /* The program's name for an object, or NULL. A pipeline is known by its number. */
-static inline const char *vulkan_name(const struct vulkan_device *device, enum object_type type,
+static inline const char *vulkan_name(const struct vulkan_device *device, VkObjectType type,
                                       uint64_t handle)
 {
     return map_get(&device->names[type], handle);

@@ -136,7 +136,7 @@ export class Layout {
   private addChildren(parent: Row | undefined, depth: number): void {
     const children = this.shownChildren(parent?.id ?? 0);
     const isShortened =
-      parent?.kind === "kernels" &&
+      (parent?.kind === "kernels" || parent?.kind === "draws") &&
       children.length > KERNELS_LISTED + 1 &&
       !this.choices.only &&
       !this.choices.listedInFull.has(parent.id);
