@@ -56,9 +56,10 @@ const struct report_kind report_kinds[] = {
     {"api_trace", "Each device API call", KIND_BIT(KIND_API), REPORT_PER_SOURCE, report_api_trace,
      "A row for each call of a device API, in order of start."},
     {"gpu_sum", "Kernels, draws, copies and fills", WORK_KINDS, REPORT_PER_SOURCE, report_gpu_sum,
-     "A row for each kernel, each draw or render pass, and each kind of copy or fill, with its time on the device."},
-    {"gpu_trace", "Each kernel, draw, copy and fill", WORK_KINDS, REPORT_PER_SOURCE, report_gpu_trace,
-     "A row for each piece of device work, in order of start."},
+     "A row for each kernel, each draw or render pass, and each kind of copy or fill, with its "
+     "time on the device."},
+    {"gpu_trace", "Each kernel, draw, copy and fill", WORK_KINDS, REPORT_PER_SOURCE,
+     report_gpu_trace, "A row for each piece of device work, in order of start."},
     {"gpu_kern_sum", "Kernels", KERNELS, REPORT_BY_DEFAULT | REPORT_PER_SOURCE, report_gpu_kern_sum,
      "A row for each kernel, over all devices and streams."},
     {"gpu_kern_gb_sum", "Kernels, by grid and block", KERNELS, REPORT_PER_SOURCE,

@@ -94,7 +94,8 @@ void report_gpu_sum(const struct analysis_input *input, struct table_sink *sink)
 {
     static const struct column columns[] = {
         TIME_COLUMNS("Instances"),
-        {"Category", COLUMN_TEXT, 5, "MEMORY_OPER, or the API and KERNEL or DRAW, as in CUDA_KERNEL"},
+        {"Category", COLUMN_TEXT, 5,
+         "MEMORY_OPER, or the API and KERNEL or DRAW, as in CUDA_KERNEL"},
         {"Operation", COLUMN_TEXT, 0, "the kernel or draw, or the kind of copy or fill"},
     };
     run_sum(&(struct span_grouping){WORK_KINDS, .naming = NAMING_BY_SOURCE}, columns,

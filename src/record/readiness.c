@@ -174,7 +174,8 @@ static struct readiness judge_vulkan(const struct trial *trial)
         finding.cure = "install your vendor's driver, or mesa-vulkan-drivers, which needs no GPU";
     } else if (!trial->loads_probe) {
         finding.detail = "the loader leaves out Tutti's implicit layer";
-        finding.cure = "unset VK_LOADER_LAYERS_DISABLE, VK_IMPLICIT_LAYER_PATH and " VULKAN_LAYER_SWITCH;
+        finding.cure =
+            "unset VK_LOADER_LAYERS_DISABLE, VK_IMPLICIT_LAYER_PATH and " VULKAN_LAYER_SWITCH;
     } else {
         finding = (struct readiness){"vulkan", "ready", trial->devices, NULL};
     }
@@ -269,9 +270,9 @@ bool readiness_check(void (*report)(const struct readiness *finding))
         &(struct readiness){"nvtx", "ready", "NVTX 2 and 3, and tutti.h; needs no driver", NULL});
     static const struct driver_check drivers[] = {{WIRE_SOURCE_CUDA, try_cuda, judge_cuda},
                                                   {WIRE_SOURCE_OPENCL, try_opencl, judge_opencl},
-{WIRE_SOURCE_VULKAN, try_vulkan, judge_vulkan}};
-    if (!vulkan_manifest_write(mailbox.folder,
-                               &(struct record_options){.sources = 1U << WIRE_SOURCE_VULKAN}, &error))
+                                                  {WIRE_SOURCE_VULKAN, try_vulkan, judge_vulkan}};
+    if (!vulkan_manifest_write(
+            mailbox.folder, &(struct record_options){.sources = 1U << WIRE_SOURCE_VULKAN}, &error))
         report(&(struct readiness){"recorder", "limited", error.message, NULL});
     const char *probe_name = mailbox_name_probe(&mailbox, probe);
     for (size_t i = 0; i < COUNT_OF(drivers); i++)

@@ -129,7 +129,8 @@ static void open_scene(void)
     make_pass();
     VkPipelineLayoutCreateInfo layout = {
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .pushConstantRangeCount = 1,
-        .pPushConstantRanges = &(VkPushConstantRange){VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof(uint32_t)}};
+        .pPushConstantRanges =
+            &(VkPushConstantRange){VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof(uint32_t)}};
     OK(vkCreatePipelineLayout(rig.device, &layout, NULL, &scene.layout));
     scene.classic = make_pipeline("classic", scene.pass, 0);
     scene.dynamic = make_pipeline("dynamic", VK_NULL_HANDLE, 0);
@@ -171,7 +172,8 @@ static void close_scene(void)
 static void draw(VkCommandBuffer buffer, VkPipeline pipeline, uint32_t rounds)
 {
     vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
-    vkCmdPushConstants(buffer, scene.layout, VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof rounds, &rounds);
+    vkCmdPushConstants(buffer, scene.layout, VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof rounds,
+                       &rounds);
     vkCmdDraw(buffer, 3, 1, 0, 0);
 }
 

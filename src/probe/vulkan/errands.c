@@ -121,10 +121,10 @@ static void copy_chunk(const struct vulkan_device *device, VkCommandBuffer buffe
         for (end = first; end < chunk->used && (wanted >> end & 1);)
             end++;
         if (end > first)
-            device->below.vkCmdCopyQueryPoolResults(
-                buffer, chunk->pool, chunk->first + first, end - first,
-                device->timing->results.buffer, block * BLOCK_BYTES + first * stride, stride,
-                VK_QUERY_RESULT_64_BIT | flags);
+            device->below.vkCmdCopyQueryPoolResults(buffer, chunk->pool, chunk->first + first,
+                                                    end - first, device->timing->results.buffer,
+                                                    block * BLOCK_BYTES + first * stride, stride,
+                                                    VK_QUERY_RESULT_64_BIT | flags);
     }
 }
 
@@ -136,7 +136,8 @@ static void copy_stretch(const struct vulkan_device *device, VkCommandBuffer buf
     for (uint32_t i = 0; i < stretch.count; i++) {
         if (!stretch.recordings[i])
             continue;
-        list_each (chunk, &stretch.recordings[i]->chunks) {
+        list_each(chunk, &stretch.recordings[i]->chunks)
+        {
             if (!is_for_further_views)
                 copy_chunk(device, buffer, chunk, *block, ~chunk->further_views,
                            VK_QUERY_RESULT_WAIT_BIT);
@@ -159,8 +160,9 @@ VkCommandBuffer errand_to_copy(struct queue *queue, struct stretch stretch,
     }
     if (buffer && is_last) {
         publish_writes(device, buffer);
-        device->below.vkCmdFillBuffer(buffer, device->timing->results.buffer, execution->blocks[execution->chunk_count] * BLOCK_BYTES, sizeof(uint32_t),
-                                      UINT32_MAX);
+        device->below.vkCmdFillBuffer(buffer, device->timing->results.buffer,
+                                      execution->blocks[execution->chunk_count] * BLOCK_BYTES,
+                                      sizeof(uint32_t), UINT32_MAX);
         publish_writes(device, buffer);
     }
     return end_errand(queue, buffer);

@@ -77,11 +77,16 @@ static void *find_loader_info(const void *chain, VkStructureType type, VkLayerFu
     return (void *)info;
 }
 
+/* Asked later, the loader would answer with our own functions. */
 static void learn_instance(struct vulkan_instance *instance, const VkInstanceCreateInfo *info)
 {
 #define FIND_FOR_INSTANCE(name, ...) \
     instance->below.name = (PFN_##name)instance->find_below(instance->handle, #name);
     VULKAN_INSTANCE_FUNCTIONS(FIND_FOR_INSTANCE)
+    instance->below.vkCreateXlibSurfaceKHR =
+        instance->find_below(instance->handle, "vkCreateXlibSurfaceKHR");
+    instance->below.vkCreateXcbSurfaceKHR =
+        instance->find_below(instance->handle, "vkCreateXcbSurfaceKHR");
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
     instance->has_properties2 = instance->api_version >= VK_API_VERSION_1_1;
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++)

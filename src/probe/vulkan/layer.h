@@ -39,6 +39,7 @@ struct vulkan_instance {
     PFN_vkGetInstanceProcAddr find_below;
     struct {
         VULKAN_INSTANCE_FUNCTIONS(DISPATCH_FIELD)
+        PFN_vkVoidFunction vkCreateXlibSurfaceKHR, vkCreateXcbSurfaceKHR;
     } below;
     uint32_t api_version;
     bool has_properties2; /* which most device extensions need */

@@ -135,16 +135,16 @@ typedef VkResult surface_function(VkInstance, const struct x11_surface_info *,
         VkInstance instance, const struct x11_surface_info *info, \
         const VkAllocationCallbacks *allocator, VkSurfaceKHR *surface) \
     { \
-        PFN_vkVoidFunction target = vulkan_instance_of(instance)->find_below(instance, name); \
-        uint64_t began = vulkan_call_begin(name); \
+        PFN_vkVoidFunction target = vulkan_instance_of(instance)->below.name; \
+        uint64_t began = vulkan_call_begin(#name); \
         VkResult result = ((surface_function *)target)(instance, info, allocator, surface); \
         vulkan_call_end(began, result, 0); \
         if (result == VK_SUCCESS) \
             gate_note_window((uint32_t)info->window.library); \
         return result; \
     }
-DEFINE_SURFACE_FUNCTION("vkCreateXlibSurfaceKHR", xlib)
-DEFINE_SURFACE_FUNCTION("vkCreateXcbSurfaceKHR", xcb)
+DEFINE_SURFACE_FUNCTION(vkCreateXlibSurfaceKHR, xlib)
+DEFINE_SURFACE_FUNCTION(vkCreateXcbSurfaceKHR, xcb)
 
 PFN_vkVoidFunction present_find_surface_function(const char *name)
 {

@@ -54,7 +54,8 @@ static size_t add_name(const struct vulkan_device *device, struct vulkan_batch *
         name = vulkan_name(device, VK_OBJECT_TYPE_COMMAND_BUFFER, step->object.handle);
     } else if (step->kind == WIRE_STEP_BEGIN_PASS) {
         name = vulkan_name(device, VK_OBJECT_TYPE_RENDER_PASS, step->object.handle);
-        name = name ? name : vulkan_name(device, VK_OBJECT_TYPE_FRAMEBUFFER, step->object.framebuffer);
+        name =
+            name ? name : vulkan_name(device, VK_OBJECT_TYPE_FRAMEBUFFER, step->object.framebuffer);
     } else if (step->kind <= WIRE_STEP_DISPATCH && step->pipeline &&
                !(name = vulkan_name(device, VK_OBJECT_TYPE_PIPELINE, step->pipeline))) {
         size_t place = batch->texts.count;

@@ -147,7 +147,8 @@ static void set_name(struct vulkan_device *device, const struct wire_vulkan *bod
     if (*name && type == VK_OBJECT_TYPE_DEVICE)
         device_node_rename(rows, &device->context->node, name);
     vec_each (queue, &device->queues)
-        if (*name && type == VK_OBJECT_TYPE_QUEUE && *queue && (*queue)->handle == body->object.handle)
+        if (*name && type == VK_OBJECT_TYPE_QUEUE && *queue &&
+            (*queue)->handle == body->object.handle)
             device_node_rename(rows, &(*queue)->stream->node, name);
 }
 
