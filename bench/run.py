@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import analyzing
+import graphics
 import importing
 import interpreters
 import recording
@@ -22,6 +23,8 @@ BENCHMARKS = {
         recording.scale,
         recording.start_up,
         recording.opencl,
+        graphics.vulkan_frames,
+        graphics.vulkan_dispatches,
         recording.cuda_replay,
         threads.sampling,
         threads.os_calls,

@@ -9,8 +9,6 @@ add_traced_program(static_program programs/static_program.c -static)
 add_library(skewed_clock_layer MODULE programs/skewed_clock_layer.c)
 add_library(OpenCL_layerless MODULE programs/layerless_loader.c)
 
-add_subdirectory(vulkan)
-
 # OpenACC's headers are among GCC's own, where clang and its linter do not look.
 execute_process(COMMAND gcc -print-file-name=include OUTPUT_VARIABLE GCC_HEADERS
                 OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -19,13 +19,15 @@ static bool check_source(const struct arguments *arguments, const struct record_
 bool vulkan_options_read(struct arguments *arguments, struct record_options *options,
                          struct error *error)
 {
-    static const char *const vsyncs[] = {"application", "off", NULL};
+    const char *vsync = arguments->values[OPTION_VSYNC];
     struct vulkan_capture *vulkan = &options->vulkan;
-    int is_off = 0;
+    bool is_off = vsync && strcmp(vsync, "off") == 0;
+    if (vsync && !is_off && strcmp(vsync, "application") != 0)
+        return fail(error, "--%s takes application or off, not '%s'", option_name(OPTION_VSYNC),
+                    vsync);
     vulkan->timestamps = 100000;
     vulkan->buffer_kb = 8192;
-    if (!arguments_choice(arguments, OPTION_VSYNC, vsyncs, &is_off, error) ||
-        !arguments_number(arguments, OPTION_TIMESTAMPS, WIRE_VULKAN_BLOCK, 100000000,
+    if (!arguments_number(arguments, OPTION_TIMESTAMPS, WIRE_VULKAN_BLOCK, 100000000,
                           &vulkan->timestamps, error) ||
         !arguments_number(arguments, OPTION_EVENT_BUFFER, 1, 4 << 20, &vulkan->buffer_kb, error))
         return false;

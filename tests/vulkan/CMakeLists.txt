@@ -15,4 +15,7 @@ target_include_directories(vulkan_cases PRIVATE ../programs)
 set_target_properties(vulkan_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_library(vulkan_quirks MODULE quirks_layer.c)
-set_target_properties(vulkan_quirks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_library(pixel_tap MODULE pixel_tap.c)
+target_link_libraries(pixel_tap PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(vulkan_quirks pixel_tap PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

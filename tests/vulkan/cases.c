@@ -1,4 +1,5 @@
 /* The awkward things that a Vulkan program may do, but for those of render passes. */
+#include <time.h>
 #include <tutti.h>
 #include <unistd.h>
 
@@ -23,6 +24,35 @@ CASE(scaling)
     VkCommandBuffer pair[] = {lone_dispatch(NULL, 0, 64, 1000), lone_dispatch(NULL, 0, 256, 1000)};
     for (long i = 0; i < 2 * strtol(arguments[0], NULL, 10); i++)
         run(1, &pair[i % 2]);
+    rig_close();
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    return (*(const long *)left > *(const long *)right) -
+           (*(const long *)left < *(const long *)right);
+}
+
+/* Prints the median time that a submit takes on the host. */
+CASE(burst)
+{
+    enum { SUBMITS = 2000 };
+    static long times[SUBMITS];
+    rig_open(false);
+    VkCommandBuffer buffer = lone_dispatch(NULL, SIMULTANEOUS, 1, 1);
+    VkSubmitInfo batch = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+                          .pCommandBuffers = &buffer};
+    for (int i = 0; i < SUBMITS; i++) {
+        struct timespec from, to;
+        clock_gettime(CLOCK_MONOTONIC, &from);
+        OK(vkQueueSubmit(rig.queue, 1, &batch, VK_NULL_HANDLE));
+        clock_gettime(CLOCK_MONOTONIC, &to);
+        times[i] = (to.tv_sec - from.tv_sec) * 1000000000 + to.tv_nsec - from.tv_nsec;
+        if (i % 100 == 99)
+            OK(vkQueueWaitIdle(rig.queue));
+    }
+    qsort(times, SUBMITS, sizeof *times, compare_times);
+    printf("submit_ns=%ld\n", times[SUBMITS / 2]);
     rig_close();
 }
 
@@ -313,7 +343,7 @@ CASE(stubborn)
     rig_close();
 }
 
-MAIN(LISTED(scaling), LISTED(actions), LISTED(simultaneous), LISTED(secondaries), LISTED(labels),
-     LISTED(order), LISTED(recycling), LISTED(many), LISTED(own_statistics), LISTED(memory),
-     LISTED(devices), LISTED(abrupt), LISTED(late), LISTED(stubborn), LISTED(passes),
-     LISTED(heavy_draw))
+MAIN(LISTED(scaling), LISTED(burst), LISTED(actions), LISTED(simultaneous), LISTED(secondaries),
+     LISTED(labels), LISTED(order), LISTED(recycling), LISTED(many), LISTED(own_statistics),
+     LISTED(memory), LISTED(devices), LISTED(abrupt), LISTED(late), LISTED(stubborn),
+     LISTED(passes), LISTED(heavy_draw))

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <vulkan/vk_layer.h>
 
-static VkInstance instance;
 static VkDevice device;
 static PFN_vkGetInstanceProcAddr instance_below;
 static PFN_vkGetDeviceProcAddr device_below;
@@ -13,7 +12,17 @@ static VkQueue real_queue;
 static void *second_queue[1]; /* room for the loader's pointer */
 static int submits;
 
-#define OF_INSTANCE(name) ((PFN_##name)instance_below(instance, #name))
+/* These are found with the instance: later, the loader would answer with the top layer's. */
+#define INSTANCE_FUNCTIONS(X) \
+    X(vkGetPhysicalDeviceQueueFamilyProperties) \
+    X(vkGetPhysicalDeviceMemoryProperties) \
+    X(vkGetPhysicalDeviceCalibrateableTimeDomainsEXT) \
+    X(vkGetPhysicalDeviceSurfacePresentModesKHR) \
+    X(vkCreateDevice)
+#define DECLARE(name) static PFN_##name below_##name;
+INSTANCE_FUNCTIONS(DECLARE)
+
+#define FIND(name) below_##name = (PFN_##name)instance_below(*made, #name);
 #define OF_DEVICE(name) ((PFN_##name)device_below(device, #name))
 
 static bool has(const char *quirk)
@@ -38,8 +47,11 @@ static VkResult quirky_vkCreateInstance(const VkInstanceCreateInfo *info,
         link_in(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
     instance_below = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-    VkResult result = OF_INSTANCE(vkCreateInstance)(info, allocator, made);
-    instance = *made;
+    VkResult result =
+        ((PFN_vkCreateInstance)instance_below(NULL, "vkCreateInstance"))(info, allocator, made);
+    if (result != VK_SUCCESS)
+        return result;
+    INSTANCE_FUNCTIONS(FIND)
     return result;
 }
 
@@ -54,7 +66,7 @@ static VkResult quirky_vkCreateDevice(VkPhysicalDevice physical, const VkDeviceC
     VkDeviceQueueCreateInfo queue = *asked->pQueueCreateInfos;
     queue.queueCount = 1;
     info.pQueueCreateInfos = &queue;
-    VkResult result = OF_INSTANCE(vkCreateDevice)(physical, &info, allocator, made);
+    VkResult result = below_vkCreateDevice(physical, &info, allocator, made);
     device = *made;
     return result;
 }
@@ -63,7 +75,7 @@ static void quirky_vkGetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice phy
                                                             uint32_t *count,
                                                             VkQueueFamilyProperties *families)
 {
-    OF_INSTANCE(vkGetPhysicalDeviceQueueFamilyProperties)(physical, count, families);
+    below_vkGetPhysicalDeviceQueueFamilyProperties(physical, count, families);
     if (!families)
         return;
     if (has("no_timestamps") || has("narrow_counter"))
@@ -76,7 +88,7 @@ static void quirky_vkGetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice phy
 static void quirky_vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice physical,
                                                        VkPhysicalDeviceMemoryProperties *memory)
 {
-    OF_INSTANCE(vkGetPhysicalDeviceMemoryProperties)(physical, memory);
+    below_vkGetPhysicalDeviceMemoryProperties(physical, memory);
     if (has("host_memory"))
         memory->memoryTypes[0].propertyFlags &= ~VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
 }
@@ -86,8 +98,7 @@ static VkResult quirky_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT(VkPhysical
                                                                       VkTimeDomainEXT *domains)
 {
     if (!has("no_clock"))
-        return OF_INSTANCE(vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)(physical, count,
-                                                                           domains);
+        return below_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT(physical, count, domains);
     *count = 0;
     return VK_SUCCESS;
 }
@@ -98,8 +109,7 @@ static VkResult quirky_vkGetPhysicalDeviceSurfacePresentModesKHR(VkPhysicalDevic
                                                                  VkPresentModeKHR *modes)
 {
     if (!has("only_fifo") && !has("no_immediate"))
-        return OF_INSTANCE(vkGetPhysicalDeviceSurfacePresentModesKHR)(physical, surface, count,
-                                                                      modes);
+        return below_vkGetPhysicalDeviceSurfacePresentModesKHR(physical, surface, count, modes);
     *count = has("only_fifo") ? 1 : 2;
     for (uint32_t i = 0; modes && i < *count; i++)
         modes[i] = i ? VK_PRESENT_MODE_MAILBOX_KHR : VK_PRESENT_MODE_FIFO_KHR;

@@ -1,0 +1,112 @@
+"""Other people's Vulkan programs give what they give untraced, and validation finds nothing new."""
+
+import re
+from pathlib import Path
+
+import pytest
+from lavapipe import ONLY_VULKAN, VALIDATION, ZINK, driver, quirks, x_server
+from support import Report, built, installed, profile, run
+
+EVERY_ACTION = "--time-every-action"
+GLMARK = ["--reuse-context", "-s", "256x128"]
+# Scenes move by the clock, from their second frame on; the last one does not move.
+SCENES = ["build:nframes=1", "texture:nframes=1", "conditionals:nframes=1", "effect2d:nframes=4"]
+FILTERS = ["hflip_vulkan", "gblur_vulkan", "scale_vulkan=w=40:h=30"]
+
+
+@pytest.fixture(scope="module")
+def screen():
+    with x_server() as variables:
+        yield variables
+
+
+def outcome(command, env, options=None):
+    """What it printed, the kinds of validation's complaints, and the pictures that it showed."""
+    env = {**driver(), **VALIDATION, "LD_PRELOAD": str(built("libpixel_tap.so")), **env}
+    pixels = Path("pixels")
+    pixels.write_text("")
+    done = run(*command, env=env) if options is None else profile(*options, *command, env=env)
+    complaints = set(re.findall(r"Validation \w+: \[ (\S+) \]", done.stdout))
+    return done.stdout, complaints, pixels.read_text().split()
+
+
+def test_vkcube_shows_the_same_pictures(screen):
+    """At a width that needs no padding, which would be sent along uninitialised."""
+    command = [installed("vkcube"), "--c", 12, "--width", 256, "--height", 256]
+    _, complaints, pictures = outcome(command, screen)
+    assert len(set(pictures)) == 12
+    for options, name in (([], "render pass 256x256"), ([EVERY_ACTION], "pipeline 1")):
+        assert outcome(command, screen, options)[1:] == (complaints, pictures)
+        assert Report().counts("draw") == {name: 12}
+    assert Report().args("spans", "pipeline 1")["vertex_invocations"] == 36
+
+
+def test_frames_run_from_present_to_present(screen):
+    report = profile(*ONLY_VULKAN, installed("vkcube"), "--c", 8, env={**driver(), **screen})
+    frames = report.rows(
+        "SELECT ts, ts + dur, value FROM spans JOIN args ON event_id = id "
+        "WHERE kind = 'frame' AND key = 'frame' ORDER BY ts"
+    )
+    presents = report.rows(
+        "SELECT ts, ts + dur FROM spans WHERE name = 'vkQueuePresentKHR' ORDER BY ts"
+    )
+    assert [number for _, _, number in frames] == list(range(8))
+    assert [start for start, _, _ in frames[1:]] == [end for _, end, _ in frames[:-1]]
+    for (start, end, _), (called, returned) in zip(frames, presents, strict=True):
+        assert start < called < returned <= end
+    assert report.links("event_wait") == 8 * [("vkAcquireNextImageKHR", "render pass 500x500")]
+    assert report.meta("present_mode") == "fifo"
+    assert not report.diagnostics()
+
+
+@pytest.mark.parametrize(
+    ("quirk", "mode"), [("", "immediate"), ("no_immediate", "mailbox"), ("only_fifo", "fifo")]
+)
+def test_vsync_off(screen, quirk, mode):
+    env = {**driver(), **screen, **quirks(quirk)}
+    report = profile(*ONLY_VULKAN, "--vsync", "off", installed("vkcube"), "--c", 2, env=env)
+    assert report.meta("present_mode") == mode
+    assert ("vsync_stays" in report.diagnostics()) == (mode == "fifo")
+
+
+@pytest.mark.parametrize("options", [[], pytest.param([EVERY_ACTION], marks=pytest.mark.full)])
+def test_glmark2_on_zink_shows_the_same_pictures(screen, options):
+    command = [installed("glmark2"), *GLMARK, *(f"-b{scene}" for scene in SCENES)]
+    _, complaints, pictures = outcome(command, {**screen, **ZINK})
+    _, our_complaints, our_pictures = outcome(command, {**screen, **ZINK}, options)
+    assert set(our_pictures) == set(pictures)
+    assert len(set(pictures)) == len(SCENES)
+    assert our_complaints <= complaints
+    assert sum(Report().counts("draw").values()) >= 7
+    assert not Report().diagnostics()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("options", [[], [EVERY_ACTION]])
+def test_glmark2_validates_its_own_pictures(screen, options):
+    command = [installed("glmark2"), "--reuse-context", "--validate"]
+    printed, complaints, _ = outcome(command, {**screen, **ZINK})
+    our_printed, our_complaints, _ = outcome(command, {**screen, **ZINK}, options)
+    verdicts = re.compile(r"Validation: (\w+)$", re.MULTILINE)
+    assert verdicts.findall(printed).count("Success") > 20
+    assert verdicts.findall(our_printed) == verdicts.findall(printed)
+    assert our_complaints <= complaints
+
+
+@pytest.mark.parametrize("options", [[], pytest.param([EVERY_ACTION], marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "filters", [",".join(FILTERS), pytest.param("libplacebo=w=40:h=30", marks=pytest.mark.full)]
+)
+def test_ffmpegs_filters_give_the_same_frames(filters, options):
+    command = [installed("ffmpeg"), "-v", "error", "-y", "-init_hw_device", "vulkan=v"]
+    command += ["-filter_hw_device", "v", "-f", "lavfi", "-i", "testsrc=s=64x48:r=5:d=1"]
+    command += ["-vf", f"format=rgba,hwupload,{filters},hwdownload,format=rgba"]
+    command += ["-f", "framemd5", "frames"]
+    complaints, frames = outcome(command, {})[1], Path("frames").read_text()
+    assert len(set(re.findall("[0-9a-f]{32}", frames))) == 5
+    assert outcome(command, {}, options)[1] <= complaints
+    assert Path("frames").read_text() == frames
+    uploads = "spans JOIN args ON id = event_id WHERE name LIKE 'vkCmdCopyBufferToImage%'"
+    assert Report().column(f"SELECT value FROM {uploads} AND key = 'bytes'").count(64 * 48 * 4) == 5
+    if "hflip" in filters:
+        assert sum(Report().counts("kernel").values()) == 5 * 4  # the blur has two
