@@ -15,6 +15,8 @@ execute_process(COMMAND gcc -print-file-name=include OUTPUT_VARIABLE GCC_HEADERS
 add_traced_program(openacc_runtime programs/openacc_runtime.c)
 target_compile_options(openacc_runtime PRIVATE -idirafter ${GCC_HEADERS})
 
+add_subdirectory(programs/game)
+
 foreach(name all_shapes device_scene frame_scene python_scene)
   add_executable(${name} programs/${name}.c)
   target_link_libraries(${name} PRIVATE core)

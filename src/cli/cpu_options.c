@@ -1,7 +1,6 @@
 #include "cli/cpu_options.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/units.h"
@@ -95,24 +94,6 @@ static bool read_sampling(struct reading reading, struct sampling_options *sampl
     return true;
 }
 
-/* Between commas or colons. */
-static bool read_debug_folders(struct reading reading, char ***folders)
-{
-    VEC(char *) found = {0};
-    struct stat status;
-    bool exist = true;
-    for (char *list = reading.arguments->values[OPTION_DEBUG_SYMBOLS], *folder;
-         exist && (folder = strsep(&list, ",:"));) {
-        if (*folder && (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
-            exist = fail(reading.error, "--debug-symbols takes folders, and '%s' is none", folder);
-        else if (*folder)
-            *vec_push(&found) = folder;
-    }
-    *vec_push(&found) = NULL;
-    *folders = found.items;
-    return exist;
-}
-
 bool cpu_options_read(struct arguments *arguments, struct record_options *options,
                       struct error *error)
 {
@@ -128,5 +109,5 @@ bool cpu_options_read(struct arguments *arguments, struct record_options *option
     options->host_memory_period = polls ? NS_PER_S / frequency : 0;
     options->tracks_gpu_memory = arguments_flag(arguments, OPTION_GPU_MEMORY);
     options->pid = (pid_t)pid;
-    return read_debug_folders(reading, &options->debug_folders);
+    return arguments_folders(arguments, OPTION_DEBUG_SYMBOLS, &options->debug_folders, error);
 }

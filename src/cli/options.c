@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -219,6 +220,23 @@ const char *option_name(enum option_id id)
     while (option->id != id)
         option++;
     return option->name;
+}
+
+bool arguments_folders(struct arguments *arguments, enum option_id id, char ***folders,
+                       struct error *error)
+{
+    VEC(char *) found = {0};
+    struct stat status;
+    bool exist = true;
+    for (char *list = arguments->values[id], *folder; exist && (folder = strsep(&list, ",:"));) {
+        if (*folder && (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
+            exist = fail(error, "--%s takes folders, and '%s' is none", option_name(id), folder);
+        else if (*folder)
+            *vec_push(&found) = folder;
+    }
+    *vec_push(&found) = NULL;
+    *folders = found.items;
+    return exist;
 }
 
 char *list_next(char **list)

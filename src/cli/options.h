@@ -68,6 +68,13 @@ enum option_id {
     OPTION_VSYNC,
     OPTION_TIMESTAMPS,
     OPTION_EVENT_BUFFER,
+    OPTION_SHADER_PATH,
+    OPTION_SHADERS,
+    OPTION_SHADER_HASHES,
+    OPTION_SHADER_DEBUG_INFO,
+    OPTION_NO_SHADERS,
+    OPTION_NO_SHADER_HASHES,
+    OPTION_NO_SHADER_DEBUG_INFO,
     OPTION_METRICS_DEVICE,
     OPTION_METRICS_SET,
     OPTION_METRICS_LIST,
@@ -169,6 +176,9 @@ bool arguments_choice(const struct arguments *arguments, enum option_id id,
 /* Leaves the value as it is if the option was not given. */
 bool arguments_number(const struct arguments *arguments, enum option_id id, int64_t least,
                       int64_t most, int64_t *value, struct error *error);
+/* Splits the value at commas and colons. The list ends in a NULL; free it, but not its items. */
+bool arguments_folders(struct arguments *arguments, enum option_id id, char ***folders,
+                       struct error *error);
 const char *option_name(enum option_id id);
 /* Takes the next item off a list's value, which it changes. NULL at the end. */
 char *list_next(char **list);

@@ -12,6 +12,7 @@
 #include "cli/metrics_options.h"
 #include "cli/project.h"
 #include "cli/python_options.h"
+#include "cli/shader_options.h"
 #include "cli/sources.h"
 #include "cli/stats.h"
 #include "cli/summary.h"
@@ -114,6 +115,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
            cpu_options_read(arguments, options, error) &&
            cuda_options_read(arguments, options, error) &&
            vulkan_options_read(arguments, options, error) &&
+           shader_options_read(arguments, options, error) &&
            metrics_options_read(arguments, &options->metrics_request, error) &&
            python_options_read(arguments, options, error) &&
            check_target(arguments, options, error);
@@ -215,6 +217,7 @@ static int run_profile(struct arguments *arguments)
     metrics_options_free(&options.metrics_request);
     free(result.path);
     free(options.debug_folders);
+    free(options.shaders.folders);
     python_rules_free(&options.python.rules);
     return status;
 }

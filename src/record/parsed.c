@@ -26,6 +26,7 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_ALLOCATION] = sizeof(struct wire_allocation),
     [WIRE_VULKAN] = sizeof(struct wire_vulkan),
     [WIRE_VULKAN_VALUES] = sizeof(struct wire_vulkan),
+    [WIRE_PIPELINE] = sizeof(struct wire_pipeline),
     [WIRE_STACK] = sizeof(struct wire_stack),
     [WIRE_OS_CALL] = sizeof(struct wire_os_call),
     [WIRE_OS_RETURN] = sizeof(struct wire_os_call),
@@ -80,7 +81,8 @@ bool parsed_from(struct parsed *record, struct recording *recording, const char 
     struct wire_arg arg;
     const char *text;
     bool is_raw = record->head.type == WIRE_CUDA_ACTIVITY || record->head.type == WIRE_STACK ||
-                  record->head.type == WIRE_PYTHON_STACK || record->head.type == WIRE_VULKAN_VALUES;
+                  record->head.type == WIRE_PYTHON_STACK ||
+                  record->head.type == WIRE_VULKAN_VALUES || record->head.type == WIRE_PIPELINE;
     while (!is_raw && next_arg(&bytes, &arg, &text))
         ;
     return !bytes.bad;

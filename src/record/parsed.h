@@ -3,6 +3,7 @@
 
 #include "record/process.h"
 #include "wire/cuda.h"
+#include "wire/pipelines.h"
 #include "wire/vulkan.h"
 
 enum { PARSED_ARG_LIMIT = 24 };
@@ -23,6 +24,7 @@ struct parsed {
         struct wire_python_function python_function;
         struct wire_allocation allocation;
         struct wire_vulkan vulkan;
+        struct wire_pipeline pipeline;
         struct wire_object object;
         struct wire_stream stream;
         struct wire_region region;

@@ -12,6 +12,7 @@
 #include "record/python/calls.h"
 #include "record/python/gil.h"
 #include "record/ring_reader.h"
+#include "record/vulkan/pipelines.h"
 #include "record/vulkan/records.h"
 
 struct process *process_create(struct recording *recording, int64_t pid, const char *name,
@@ -134,6 +135,7 @@ uint64_t process_drain(struct process *process)
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
     os_look_after(process, timebase_convert(timebase, ticks));
     cuda_advance(process, timebase_convert(timebase, ticks));
+    pipelines_settle(process, timebase_convert(timebase, ticks));
     python_look_after_calls(process, timebase_convert(timebase, ticks));
     return bytes;
 }
@@ -185,6 +187,7 @@ void process_finish(struct process *process, int64_t ts, bool still_running)
     devices_finish(process);
     cuda_finish(process);
     vulkan_finish(process);
+    pipelines_finish(process);
     os_store_brief_calls(process, ts);
     memory_usage_free(&process->memory);
     image_release(process->image, ts, still_running);

@@ -96,6 +96,7 @@ struct process {
     struct devices *devices; /* NULL until it uses one */
     struct cuda *cuda; /* likewise */
     struct vulkan *vulkan;
+    struct pipelines *pipelines;
     struct memory_usage memory;
     struct brief_calls {
         uint64_t count, stored;

@@ -51,6 +51,11 @@ struct vulkan_capture {
     int64_t timestamps, buffer_kb; /* for each device */
 };
 
+struct shader_capture {
+    bool reads_code, keeps_hashes;
+    char **folders; /* to search for sources; NULL, or ends in a NULL */
+};
+
 struct record_options {
     char *const *program; /* and its arguments */
     const char *folder; /* that it runs in; NULL for ours */
@@ -76,6 +81,7 @@ struct record_options {
     struct python_capture python;
     struct cuda_capture cuda;
     struct vulkan_capture vulkan;
+    struct shader_capture shaders;
 
     pid_t pid; /* of a running process, in place of a program */
     int64_t duration; /* of its recording; 0 for no limit */

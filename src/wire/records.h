@@ -51,6 +51,7 @@ enum wire_type {
 
     WIRE_VULKAN, /* name; wire_vulkan */
     WIRE_VULKAN_VALUES, /* wire_vulkan, and then a block of values in place of arguments */
+    WIRE_PIPELINE, /* name; wire_pipeline, and then its payload in place of arguments */
 
     WIRE_STACK, /* wire_stack, and then the stack's bytes in place of arguments */
     WIRE_OS_CALL, /* wire_os_call. In these three, `channel` is a wire_os_function */

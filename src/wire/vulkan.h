@@ -16,6 +16,8 @@ enum wire_vulkan_feature {
     WIRE_VULKAN_EVERY_ACTION = 1,
     WIRE_VULKAN_COMMANDS = 2, /* vkCmd* calls have spans too */
     WIRE_VULKAN_NO_VSYNC = 4,
+    WIRE_VULKAN_SHADER_CODE = 0x100,
+    WIRE_VULKAN_EXECUTABLES = 0x200,
 };
 
 enum { WIRE_VULKAN_BLOCK = 32 }; /* values in a block */

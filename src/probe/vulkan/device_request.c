@@ -1,5 +1,7 @@
 #include "probe/vulkan/device_request.h"
 
+#include "probe/vulkan/pipelines.h"
+
 static void list_offered_extensions(struct device_request *request)
 {
     const struct vulkan_device *device = request->device;
@@ -71,6 +73,7 @@ void device_request_make(struct device_request *request, struct vulkan_device *d
     device->is_group = group && group->physicalDeviceCount > 1;
     device->has_clock =
         device_request_add_extension(request, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
+    pipelines_add_to_request(request, device);
     if (vulkan_wants(WIRE_VULKAN_EVERY_ACTION) &&
         !(device->has_statistics = add_statistics(request)))
         vulkan_report(WIRE_VULKAN_NO_STATISTICS, "the device's feature cannot be turned on");

@@ -57,6 +57,7 @@ struct vulkan_device {
     } below;
     uint16_t number;
     bool is_group, has_statistics, has_clock;
+    bool has_feedback, has_executables; /* of pipelines */
     _Atomic bool is_lost;
     struct objects *objects;
     struct timing *timing;

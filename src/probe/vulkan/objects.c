@@ -55,7 +55,7 @@ static void name_object(VkDevice handle, VkObjectType type, uint64_t object, con
 {
     struct vulkan_device *device = vulkan_device_of(handle);
     if (type == VK_OBJECT_TYPE_PIPELINE)
-        object = vulkan_pipeline_number((VkPipeline)object);
+        object = vulkan_name_pipeline((VkPipeline)object, name);
     else
         objects_note(device, type, object, IS_NAMED);
     write_name(device, type, object, name);

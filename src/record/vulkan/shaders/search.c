@@ -49,10 +49,12 @@ static void note_file(struct shader_search *search, const FTSENT *found)
     spirv_free(&module);
 }
 
-static void look_in(struct shader_search *search, char *folder)
+static void look(struct shader_search *search)
 {
-    FTS *walk =
-        fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    if (search->has_looked || !search->folders)
+        return;
+    search->has_looked = true;
+    FTS *walk = fts_open(search->folders, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (FTSENT *found; walk && !search->is_incomplete && (found = fts_read(walk));) {
         if (found->fts_info == FTS_D && found->fts_level && *found->fts_name == '.')
             fts_set(walk, found, FTS_SKIP);
@@ -62,18 +64,6 @@ static void look_in(struct shader_search *search, char *folder)
     }
     if (walk)
         fts_close(walk);
-}
-
-static void look(struct shader_search *search)
-{
-    if (search->has_looked || !search->folders)
-        return;
-    search->has_looked = true;
-    char *folders = xstrdup(search->folders), *rest = folders;
-    for (char *folder; (folder = strsep(&rest, ":"));)
-        if (*folder)
-            look_in(search, folder);
-    free(folders);
 }
 
 const char *shader_search_debug_module(struct shader_search *search, struct spirv *module)

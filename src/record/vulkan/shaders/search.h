@@ -6,7 +6,7 @@
 
 /* A zeroed one finds nothing. */
 struct shader_search {
-    const char *folders; /* between colons; may be NULL */
+    char *const *folders; /* NULL, or ends in a NULL */
     bool has_looked, is_incomplete;
     VEC(char *) paths; /* of all files in and under them */
     struct interner essences; /* of the modules among them that have debug information */
