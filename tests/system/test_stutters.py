@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from games import compile_shaders
 from lavapipe import ONLY_VULKAN, driver, x_server
 from scenes import analyze, kinds_found
@@ -16,10 +17,10 @@ PLANTED = {
 }
 
 
-def play(script: str, *options: str) -> Report:
+def play(script: str, *options: str, is_new: bool = False) -> Report:
     compile_shaders()
     with x_server() as display:
-        return profile(*options, built("game"), script, env=driver() | display)
+        return profile(*options, built("game"), script, env=driver(is_new) | display)
 
 
 def test_each_planted_stutter_is_named() -> None:
@@ -32,7 +33,7 @@ def test_each_planted_stutter_is_named() -> None:
         assert frames[script.index(letter)]["Stutter"] == cause
         assert evidence in frames[script.index(letter)]["Evidence"]
     assert "for late effect" in frames[script.index("c")]["Evidence"]
-    assert "particles" in frames[script.index("f")]["Evidence"]
+    assert "render pass" in frames[script.index("f")]["Evidence"]
     found = kinds_found(analyze(report.path))
     assert {f"stutter_{cause}" for cause, _ in PLANTED.values()} <= set(found)
     assert "FPS" in report.stderr
@@ -53,6 +54,7 @@ def test_phases_are_bound_by_the_cpu_and_then_the_gpu() -> None:
         assert analyze(report.path, "--window", window)["verdict"] == verdict
 
 
+@pytest.mark.full
 def test_only_passes_without_a_barrier_could_overlap() -> None:
-    assert "queue_overlap" in kinds_found(analyze(play("O" * 8).path))
-    assert "queue_overlap" not in kinds_found(analyze(play("B" * 8).path))
+    assert "queue_overlap" in kinds_found(analyze(play("O" * 8, is_new=True).path))
+    assert "queue_overlap" not in kinds_found(analyze(play("B" * 8, is_new=True).path))

@@ -113,6 +113,26 @@ VkFramebuffer engine_target(VkImage image)
     return target;
 }
 
+VkFramebuffer engine_offscreen_target(void)
+{
+    VkImage image;
+    VkMemoryRequirements needs;
+    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              NULL,
+                              0,
+                              VK_IMAGE_TYPE_2D,
+                              FORMAT,
+                              {SIDE, SIDE, 1},
+                              1,
+                              1,
+                              VK_SAMPLE_COUNT_1_BIT,
+                              .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
+    CHECK(vkCreateImage(engine.device, &info, NULL, &image));
+    vkGetImageMemoryRequirements(engine.device, image, &needs);
+    CHECK(vkBindImageMemory(engine.device, image, engine_allocate(needs.size), 0));
+    return engine_target(image);
+}
+
 void engine_name(VkPipeline pipeline, const char *name)
 {
     PFN_vkSetDebugUtilsObjectNameEXT set_name =

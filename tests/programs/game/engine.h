@@ -38,6 +38,7 @@ extern struct engine engine;
 void engine_start(const char *const *extensions, void *features, VkImageLayout final_layout);
 VkDeviceMemory engine_allocate(VkDeviceSize size);
 VkFramebuffer engine_target(VkImage image);
+VkFramebuffer engine_offscreen_target(void);
 void engine_name(VkPipeline pipeline, const char *name);
 
 /* The code is never freed. */

@@ -18,7 +18,7 @@ enum { MS = 1000000, STALL = 150 * MS, MOST_IMAGES = 8, HOGS = 4, HEAVY = 2000 }
 
 static struct {
     VkSwapchainKHR swapchain;
-    VkFramebuffer targets[MOST_IMAGES];
+    VkFramebuffer targets[MOST_IMAGES], offscreen;
     VkSemaphore acquired, drawn[MOST_IMAGES];
     VkPipelineShaderStageCreateInfo compute_stage;
     VkPipeline waves, particles;
@@ -129,7 +129,7 @@ static void stall(char cause)
         vkFreeMemory(engine.device, engine_allocate(64 << 20), NULL);
     while (cause == 'f' && now(CLOCK_MONOTONIC) < end) {
         commands_begin();
-        commands_dispatch(game.particles, 512, HEAVY);
+        commands_draw(game.offscreen, &game.waves, 1, 4 * HEAVY);
         commands_submit(VK_NULL_HANDLE, VK_NULL_HANDLE);
         commands_await();
     }
@@ -142,15 +142,15 @@ static void render(char letter)
     CHECK(vkAcquireNextImageKHR(engine.device, game.swapchain, UINT64_MAX, game.acquired,
                                 VK_NULL_HANDLE, &image));
     commands_begin();
-    commands_dispatch(game.particles,
-                      letter == 'G' ? 256
-                      : has_both    ? 64
-                                    : 1,
-                      letter == 'G' || has_both ? HEAVY : 1);
+    if (has_both)
+        commands_dispatch(game.particles, 64, HEAVY);
     if (letter == 'B')
         vkCmdPipelineBarrier(engine.commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                              VK_PIPELINE_STAGE_VERTEX_SHADER_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
-    commands_draw(game.targets[image], &game.waves, 1, has_both ? HEAVY / 2 : 1);
+    commands_draw(game.targets[image], &game.waves, 1,
+                  letter == 'G' ? 4 * HEAVY
+                  : has_both    ? HEAVY
+                                : 1);
     commands_submit(game.acquired, game.drawn[image]);
     commands_await();
     VkPresentInfoKHR present = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR,
@@ -169,6 +169,7 @@ int main(int argc, char **argv)
         return 2;
     engine_start((const char *[]){"VK_KHR_swapchain", NULL}, NULL, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
     create_swapchain();
+    game.offscreen = engine_offscreen_target();
     game.compute_stage = shader_stage(VK_SHADER_STAGE_COMPUTE_BIT, "particles.comp.spv");
     game.particles = compute_pipeline(game.compute_stage, 8);
     game.waves = graphics_pipeline("triangle.vert.spv", "waves.frag.spv");

@@ -10,33 +10,13 @@
 
 static const char *const no_extensions[] = {NULL};
 
-static VkFramebuffer create_target(void)
-{
-    VkImage image;
-    VkMemoryRequirements needs;
-    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                              NULL,
-                              0,
-                              VK_IMAGE_TYPE_2D,
-                              FORMAT,
-                              {SIDE, SIDE, 1},
-                              1,
-                              1,
-                              VK_SAMPLE_COUNT_1_BIT,
-                              .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
-    CHECK(vkCreateImage(engine.device, &info, NULL, &image));
-    vkGetImageMemoryRequirements(engine.device, image, &needs);
-    CHECK(vkBindImageMemory(engine.device, image, engine_allocate(needs.size), 0));
-    return engine_target(image);
-}
-
 /* The compute pipeline may be VK_NULL_HANDLE. */
 static void use(const VkPipeline *graphics, size_t count, VkPipeline compute)
 {
     commands_begin();
+    commands_draw(engine_offscreen_target(), graphics, count, 100);
     if (compute)
         commands_dispatch(compute, 5, 100);
-    commands_draw(create_target(), graphics, count, 100);
     commands_submit(VK_NULL_HANDLE, VK_NULL_HANDLE);
     commands_await();
 }

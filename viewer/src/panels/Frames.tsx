@@ -49,6 +49,7 @@ function Chart({ report, frames }: Props): JSX.Element {
       </div>
       {[frames.p50_ns, ...(top > 1.3 * frames.p50_ns ? [top] : [])].map((time) => (
         <span class="level" style={{ bottom: heightOf(time) }}>
+          {time === top && top < frames.max_ns && "≥"}
           {formatDuration(time)}
         </span>
       ))}
