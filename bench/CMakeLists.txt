@@ -17,7 +17,7 @@ if(NVTX_INCLUDE_DIR)
   add_traced_program(forks workloads/forks.c)
 endif()
 
-foreach(name stacks osrt)
+foreach(name stacks osrt steps)
   add_traced_program(${name} workloads/${name}.c)
   target_compile_options(${name} PRIVATE -O2 -fomit-frame-pointer)
 endforeach()

@@ -8,7 +8,11 @@ import tempfile
 from pathlib import Path
 
 import analyzing
+<<<<<<< HEAD
 import graphics
+=======
+import capturing
+>>>>>>> bb91eec (Capture on conditions, take orders from sessions, and keep a flight recorder)
 import importing
 import interpreters
 import recording
@@ -26,6 +30,8 @@ BENCHMARKS = {
         graphics.vulkan_frames,
         graphics.vulkan_dispatches,
         recording.cuda_replay,
+        capturing.waiting,
+        capturing.flight_recorder,
         threads.sampling,
         threads.os_calls,
         interpreters.python_sampling,

@@ -27,35 +27,55 @@ struct tutti_annotations_v1 {
     void (*name_thread)(const char *name);
 };
 
-static __inline__ const struct tutti_annotations_v1 *tutti_annotations(void)
+struct tutti_capture_v1 {
+    void (*start)(void);
+    void (*stop)(void);
+};
+
+/* The table that the probe's function of that name gives, or null. `known` remembers it. */
+static __inline__ const void *tutti_table(const char *getter, const void **known)
 {
 #ifdef TUTTI_DISABLE
+    (void)getter;
+    (void)known;
     return 0;
 #else
     static const char absent = 0;
-    static const void *known;
-    const void *table = __atomic_load_n(&known, __ATOMIC_ACQUIRE);
+    const void *table = __atomic_load_n(known, __ATOMIC_ACQUIRE);
     if (__builtin_expect(!table, 0)) {
         union {
             void *address;
-            const struct tutti_annotations_v1 *(*call)(void);
+            const void *(*call)(void);
         } get;
         /* A null handle is RTLD_DEFAULT, which <dlfcn.h> may hide. */
-        get.address = dlsym((void *)0, "tutti_get_annotations_v1");
+        get.address = dlsym((void *)0, getter);
         if (!get.address)
             dlerror(); /* or the program would find our failure there */
         if (!get.address || !(table = get.call()))
             table = &absent;
-        __atomic_store_n(&known, table, __ATOMIC_RELEASE);
+        __atomic_store_n(known, table, __ATOMIC_RELEASE);
     }
-    return (const struct tutti_annotations_v1 *)(table == &absent ? 0 : table);
+    return table == &absent ? 0 : table;
 #endif
+}
+
+static __inline__ const struct tutti_annotations_v1 *tutti_annotations(void)
+{
+    static const void *known;
+    return (const struct tutti_annotations_v1 *)tutti_table("tutti_get_annotations_v1", &known);
+}
+
+static __inline__ const struct tutti_capture_v1 *tutti_capture(void)
+{
+    static const void *known;
+    return (const struct tutti_capture_v1 *)tutti_table("tutti_get_capture_v1", &known);
 }
 
 /* So that a first call from a signal handler does not have to look. */
 __attribute__((constructor)) static void tutti_find_annotations(void)
 {
     tutti_annotations();
+    tutti_capture();
 }
 
 /* Opens a range on this thread. Ranges nest, also with those of NVTX's default domain. */
@@ -109,6 +129,21 @@ static __inline__ void tutti_name_thread(const char *name)
     const struct tutti_annotations_v1 *tutti = tutti_annotations();
     if (tutti)
         tutti->name_thread(name);
+}
+
+/* With `tutti profile --capture-range tutti`, only the time between these two is recorded. */
+static __inline__ void tutti_capture_start(void)
+{
+    const struct tutti_capture_v1 *tutti = tutti_capture();
+    if (tutti)
+        tutti->start();
+}
+
+static __inline__ void tutti_capture_stop(void)
+{
+    const struct tutti_capture_v1 *tutti = tutti_capture();
+    if (tutti)
+        tutti->stop();
 }
 
 #ifdef __cplusplus

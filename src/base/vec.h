@@ -34,6 +34,13 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size) R
 /* Removes an item by moving the last one into its place. */
 #define vec_remove_unordered(v, index) ((v)->items[index] = (v)->items[--(v)->count])
 
+#define vec_remove_first(v, removed) \
+    do { \
+        size_t removed_ = (removed); \
+        if (removed_ && ((v)->count -= removed_)) \
+            memmove((v)->items, (v)->items + removed_, (v)->count * sizeof *(v)->items); \
+    } while (0)
+
 #define vec_last(v) ((v)->items[(v)->count - 1])
 #define vec_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
 

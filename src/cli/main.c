@@ -7,8 +7,9 @@
 #include "cli/project.h"
 
 static const struct command *const commands[] = {
-    &profile_command, &analyze_command, &view_command,   &stats_command,  &diff_command,
-    &query_command,   &import_command,  &export_command, &status_command,
+    &profile_command, &analyze_command, &view_command,     &stats_command,    &diff_command,
+    &query_command,   &import_command,  &export_command,   &status_command,   &launch_command,
+    &start_command,   &stop_command,    &snapshot_command, &sessions_command,
 };
 
 static const struct command *find_command(const char *name, struct error *error)
@@ -37,7 +38,7 @@ static int run_command(const struct command *command, char **words)
     struct error error;
     struct arguments arguments;
     int status = EXIT_SUCCESS;
-    if (!arguments_parse(&arguments, command->id, command == &profile_command, words, &error)) {
+    if (!arguments_parse(&arguments, command->id, command->id == COMMAND_PROFILE, words, &error)) {
         status = wrong_call(&error);
     } else if (arguments_flag(&arguments, OPTION_HELP)) {
         help_print_command(command);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/answer_text.h"
+#include "cli/capture_options.h"
 #include "cli/console.h"
 #include "cli/cpu_options.h"
 #include "cli/cuda_options.h"
@@ -58,13 +59,12 @@ static bool set_variables(char *list, struct error *error)
 static bool check_target(const struct arguments *arguments, struct record_options *options,
                          struct error *error)
 {
-    const char *duration = arguments->values[OPTION_DURATION];
     if (!options->pid && !arguments->operands.count)
         return fail(error, "profile needs a program to run, as in: tutti profile ./app");
     if (!options->pid && options->offers_probe)
         return fail(error, "--probe-handshake works only with --pid");
     if (!options->pid)
-        return !duration || fail(error, "--duration works only with --pid");
+        return true;
     if (arguments->operands.count)
         return fail(error, "give --pid or a program, not both");
     if (options->captures_output)
@@ -72,9 +72,6 @@ static bool check_target(const struct arguments *arguments, struct record_option
     if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period &&
         !options->python.period && !options->metrics_request.is_wanted && !options->offers_probe)
         return fail(error, "with --pid and --sample none there is nothing to record");
-    if (duration &&
-        (!parse_duration(duration, NS_PER_S, &options->duration) || options->duration <= 0))
-        return fail(error, "--duration takes a time such as 500ms or 10s, not '%s'", duration);
     if (options->offers_probe)
         return true;
     if ((arguments->values[OPTION_TRACE] && options->sources) || options->tracks_gpu_memory ||
@@ -84,8 +81,10 @@ static bool check_target(const struct arguments *arguments, struct record_option
     return true;
 }
 
-static bool read_options(struct arguments *arguments, struct record_options *options,
-                         struct error *error)
+static void follow_report(const void *context, const char *path);
+
+static bool read_options(struct arguments *arguments, const void *sequel,
+                         struct record_options *options, struct error *error)
 {
     static const char *const when_full[] = {"wait", "drop", NULL};
     char **values = arguments->values;
@@ -101,6 +100,7 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
         .warn = warn,
         .on_attached = say_attached,
         .on_pass = say_pass,
+        .capture = {.on_report = follow_report, .context = sequel},
         .offers_probe = arguments_flag(arguments, OPTION_PROBE_HANDSHAKE),
     };
     if (values[OPTION_LINGER] && !parse_duration(values[OPTION_LINGER], NS_PER_S, &options->linger))
@@ -118,14 +118,15 @@ static bool read_options(struct arguments *arguments, struct record_options *opt
            shader_options_read(arguments, options, error) &&
            metrics_options_read(arguments, &options->metrics_request, error) &&
            python_options_read(arguments, options, error) &&
-           check_target(arguments, options, error);
+           check_target(arguments, options, error) &&
+           capture_options_read(arguments, options, error);
 }
 
 /* The report's name is found by making it for a moment. With %p it cannot be known yet. */
 static bool check_exports(const struct record_options *options, unsigned formats,
                           struct error *error)
 {
-    if (!formats || strstr(options->output, "%p"))
+    if (!formats || strstr(options->output, "%p") || options->capture.further_captures)
         return true;
     struct destination trial;
     int fd = destination_create(&trial, options->output, 0, options->overwrite, error);
@@ -153,32 +154,64 @@ static void print_results(const struct arguments *arguments, struct store *store
     finish_output(&output, "the results");
 }
 
-static void report_outcome(const struct arguments *arguments, const struct record_result *result,
-                           unsigned exports)
+/* What is to follow each report. */
+struct sequel {
+    const struct arguments *arguments;
+    unsigned exports;
+};
+
+static void export_tables(const struct arguments *arguments, const char *path)
 {
+    char *words[] = {"--output=.",
+                     "--format=csv",
+                     arguments_flag(arguments, OPTION_QUIET) ? "--quiet" : "--quiet=false",
+                     arguments_flag(arguments, OPTION_OVERWRITE) ? "--force-overwrite"
+                                                                 : "--force-overwrite=false",
+                     "--",
+                     (char *)path,
+                     NULL};
+    struct arguments stats;
+    struct error error;
+    if (arguments_parse(&stats, COMMAND_STATS, false, words, &error))
+        stats_command.run(&stats);
+    arguments_free(&stats);
+}
+
+static void follow_report(const void *context, const char *path)
+{
+    const struct sequel *sequel = context;
+    const struct arguments *arguments = sequel->arguments;
     struct error error;
     bool quiet = arguments_flag(arguments, OPTION_QUIET);
+    struct store *store = report_open(path, &error);
+    if (!store) {
+        warn(error.message);
+        return;
+    }
+    if (!quiet)
+        summary_say_where(store, path);
+    print_results(arguments, store, quiet);
+    say_diagnostics(&store->catalog, quiet ? SEVERITY_WARNING : SEVERITY_NOTE);
+    export_beside(store, path, sequel->exports, arguments_flag(arguments, OPTION_OVERWRITE), quiet);
+    store_close(store);
+    if (arguments_flag(arguments, OPTION_AUTO_EXPORT))
+        export_tables(arguments, path);
+}
+
+static void report_outcome(const struct sequel *sequel, const struct record_result *result)
+{
+    const struct arguments *arguments = sequel->arguments;
     if (WIFSIGNALED(result->wait_status))
         say("%s was ended by signal %d (%s)", arguments->operands.items[0],
             WTERMSIG(result->wait_status), strsignal(WTERMSIG(result->wait_status)));
     if (result->write_failure) {
         say("loss: %s ends early, because it could not be written: %s; what it holds can be read",
             result->path, strerror(result->write_failure));
-        if (exports)
+        if (sequel->exports)
             warn("nothing was exported");
-        return;
+    } else if (result->path) {
+        follow_report(sequel, result->path);
     }
-    struct store *store = report_open(result->path, &error);
-    if (!store) {
-        warn(error.message);
-        return;
-    }
-    if (!quiet)
-        summary_say_where(store, result->path);
-    print_results(arguments, store, quiet);
-    say_diagnostics(&store->catalog, quiet ? SEVERITY_WARNING : SEVERITY_NOTE);
-    export_beside(store, result->path, exports, arguments_flag(arguments, OPTION_OVERWRITE), quiet);
-    store_close(store);
 }
 
 static bool prepare_gpus(struct record_options *options, struct held_clocks *clocks,
@@ -196,25 +229,27 @@ static int run_profile(struct arguments *arguments)
     struct held_clocks clocks = {0};
     struct error error;
     struct record_options options;
-    unsigned exports;
+    struct sequel sequel = {arguments};
     struct record_result result = {0};
     int status;
-    if (!read_options(arguments, &options, &error) || !kernel_classes_read(arguments, &error) ||
-        !export_parse_formats(arguments->values[OPTION_EXPORT], &exports, &error) ||
+    if (!read_options(arguments, &sequel, &options, &error) ||
+        !kernel_classes_read(arguments, &error) ||
+        !export_parse_formats(arguments->values[OPTION_EXPORT], &sequel.exports, &error) ||
         !prepare_gpus(&options, &clocks, &error)) {
         status = wrong_call(project_locate(arguments, &error));
-    } else if (!check_exports(&options, exports, &error) ||
+    } else if (!check_exports(&options, sequel.exports, &error) ||
                !(options.pid ? record_running_process : record_program)(&options, &result,
                                                                         &error)) {
         status = failed(project_locate(arguments, &error));
     } else {
         clocks_release(&clocks, warn);
-        report_outcome(arguments, &result, exports);
+        report_outcome(&sequel, &result);
         status = exit_status_of(result.wait_status);
     }
     clocks_release(&clocks, warn);
     metrics_free(options.metrics);
     metrics_options_free(&options.metrics_request);
+    capture_options_free(&options.capture);
     free(result.path);
     free(options.debug_folders);
     free(options.shaders.folders);
@@ -229,6 +264,24 @@ const struct command profile_command = {
     .summary = "Run a program and record it",
     .examples = "  tutti profile ./app\n"
                 "  tutti profile -t opencl -o run-%h-%p --stats clpeak --kernel-latency\n"
+                "  tutti profile --start-after-frames 20 --limit-to-frames 5 vkcube\n"
+                "  tutti profile --keep-last 10s --trigger 'step>200ms' python train.py\n"
                 "  tutti profile --pid 4242 --duration 10s\n",
     .run = run_profile,
+};
+
+static int run_launch(struct arguments *arguments)
+{
+    if (!capture_has_start_condition(arguments))
+        replace_string(&arguments->values[OPTION_START_LATER], "true");
+    return run_profile(arguments);
+}
+
+const struct command launch_command = {
+    .id = COMMAND_PROFILE,
+    .name = "launch",
+    .operands = "[--] PROGRAM [ARGS]",
+    .summary = "Run a program, ready for `tutti start` from another shell",
+    .examples = "  tutti launch --session server python serve.py\n",
+    .run = run_launch,
 };

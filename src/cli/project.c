@@ -12,7 +12,7 @@
 static const char *const alternatives[] = {
     " sample-frequency sample-period ",
     " start-after-frames start-after-submits start-after-ms delay start-after-hotkey start-later "
-    "capture-range ",
+    "capture-range keep-last ",
     " limit-to-frames limit-to-submits ",
     " max-duration-ms duration ",
 };

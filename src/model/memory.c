@@ -1,10 +1,13 @@
 #include "model/memory.h"
 
+#include "model/nest.h"
+
 static const uint32_t REFUSAL_COLOR = 0xffde3b40;
 
 struct live_block {
     enum memory_pool pool;
     uint64_t size;
+    struct open_span *lifetime; /* NULL outside a spool */
 };
 
 static uint32_t row_of_pool(struct memory_usage *usage, enum memory_pool pool)
@@ -28,8 +31,19 @@ static uint32_t row_of_refusals(struct memory_usage *usage, enum memory_pool poo
     return usage->refusal_tracks[pool];
 }
 
-static void add_instant(struct memory_usage *usage, const struct memory_change *change,
-                        struct live_block block, const char *what, int64_t growth)
+static struct open_span *begin_lifetime(struct memory_usage *usage, enum memory_pool pool,
+                                        struct event allocation)
+{
+    if (!usage->lifetime_tracks[pool])
+        usage->lifetime_tracks[pool] =
+            model_add_row(usage->model, allocation.track, MEMORY_LIFETIMES_ROW, "Lifetimes", 0);
+    allocation.track = usage->lifetime_tracks[pool];
+    return span_start(usage->model, &allocation);
+}
+
+/* Gives the lifetime that it begins, if any. */
+static struct open_span *add_instant(struct memory_usage *usage, const struct memory_change *change,
+                                     struct live_block block, const char *what, int64_t growth)
 {
     struct model *model = usage->model;
     uint32_t track = row_of_pool(usage, block.pool);
@@ -53,6 +67,9 @@ static void add_instant(struct memory_usage *usage, const struct memory_change *
         model_link(model, LINK_PARENT, change->call.id, change->call.ts, id, change->ts);
     usage->bytes[block.pool] = wrapping_add(usage->bytes[block.pool], growth);
     model_counter(model, track, change->ts, (double)usage->bytes[block.pool]);
+    return model->store->is_spool && strcmp(what, MEMORY_ALLOCATED) == 0
+               ? begin_lifetime(usage, block.pool, event)
+               : NULL;
 }
 
 void memory_allocate(struct memory_usage *usage, const struct memory_change *change,
@@ -62,8 +79,8 @@ void memory_allocate(struct memory_usage *usage, const struct memory_change *cha
     memory_release(usage, &(struct memory_change){change->name, change->source, .ts = change->ts,
                                                   .address = change->address});
     struct live_block block = {pool, size};
+    block.lifetime = add_instant(usage, change, block, MEMORY_ALLOCATED, (int64_t)size);
     map_put(&usage->live, change->address, xmemdup(&block, sizeof block));
-    add_instant(usage, change, block, MEMORY_ALLOCATED, (int64_t)size);
 }
 
 void memory_refuse(struct memory_usage *usage, const struct memory_change *change,
@@ -77,10 +94,17 @@ void memory_release(struct memory_usage *usage, const struct memory_change *chan
     struct live_block *block = map_remove(&usage->live, change->address);
     if (block)
         add_instant(usage, change, *block, MEMORY_RELEASED, (int64_t)(0 - block->size));
+    if (block && block->lifetime)
+        span_stop(usage->model, block->lifetime, change->ts, 0);
     free(block);
 }
 
-void memory_usage_free(struct memory_usage *usage)
+void memory_usage_free(struct memory_usage *usage, int64_t end)
 {
+    map_each (slot, &usage->live) {
+        const struct live_block *block = slot->value;
+        if (block->lifetime)
+            span_stop(usage->model, block->lifetime, end, ROW_UNFINISHED);
+    }
     map_free(&usage->live, free);
 }

@@ -14,11 +14,14 @@ enum memory_pool { POOL_DEVICE, POOL_PINNED, POOL_COUNT };
 /* The kind of the row below a pool's that holds its refusals. */
 #define MEMORY_REFUSALS_ROW "memory_refusals"
 
+/* And of one that only a spool has: a span for each block, so that forgetting spares live ones. */
+#define MEMORY_LIFETIMES_ROW "memory_lifetimes"
+
 /* Of one process. All but the first two fields start as zeros. */
 struct memory_usage {
     struct model *model;
     uint32_t process;
-    uint32_t tracks[POOL_COUNT], refusal_tracks[POOL_COUNT];
+    uint32_t tracks[POOL_COUNT], refusal_tracks[POOL_COUNT], lifetime_tracks[POOL_COUNT];
     int64_t bytes[POOL_COUNT];
     struct map live; /* by address */
 };
@@ -38,4 +41,5 @@ void memory_refuse(struct memory_usage *usage, const struct memory_change *chang
                    enum memory_pool pool, uint64_t size);
 /* Ignores what was allocated before the recording began. */
 void memory_release(struct memory_usage *usage, const struct memory_change *change);
-void memory_usage_free(struct memory_usage *usage);
+/* The blocks that are left live until then. */
+void memory_usage_free(struct memory_usage *usage, int64_t end);

@@ -28,7 +28,7 @@ void model_free(struct model *model)
         device_free(*device);
     vec_free(&model->devices);
     vec_free(&model->nests);
-    vec_free(&model->unannounced);
+    vec_free(&model->started);
     for (size_t i = 0; i < COUNT_OF(model->repaired); i++)
         vec_free(&model->repaired[i]);
     store_writer_free(model->store);
@@ -170,12 +170,22 @@ void model_rename(struct model *model, uint32_t track, const char *name)
     model_put_track(model, renamed);
 }
 
-uint32_t model_label(struct model *model, struct label label)
+static uint32_t add_label(struct model *model, struct label label, bool is_passing)
 {
     label.name = label.name ? repair(model, 0, label.name) : "";
     label.source = label.source ? repair(model, 1, label.source) : "";
     label.domain = label.domain ? repair(model, 2, label.domain) : "";
-    return store_add_label(model->store, &label);
+    return store_add_label(model->store, &label, is_passing);
+}
+
+uint32_t model_label(struct model *model, struct label label)
+{
+    return add_label(model, label, false);
+}
+
+uint32_t model_passing_label(struct model *model, struct label label)
+{
+    return add_label(model, label, true);
 }
 
 uint32_t model_string(struct model *model, const char *text)

@@ -15,7 +15,8 @@ struct model {
     uint32_t overflow_track;
     bool has_launches;
     VEC(struct nest *) nests;
-    VEC(struct open_span *) unannounced;
+    VEC(struct open_span *) started;
+    size_t announced; /* the first so many of those are in a checkpoint */
     VEC(struct device *) devices;
     struct buffer repaired[3];
 };
@@ -64,6 +65,8 @@ struct track model_child_of(const struct model *model, uint32_t parent, const ch
 uint32_t model_put_track(struct model *model, struct track track);
 
 uint32_t model_label(struct model *model, struct label label);
+/* For a name that may never come again. Its id is good only until model_turn_labels. */
+uint32_t model_passing_label(struct model *model, struct label label);
 uint32_t model_string(struct model *model, const char *text);
 
 struct location {

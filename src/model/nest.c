@@ -1,10 +1,10 @@
 #include "model/nest.h"
 
-#define ANNOUNCED SIZE_MAX
+#include "store/passing_labels.h"
 
 struct open_span {
     struct row row;
-    size_t index; /* in model.unannounced, or ANNOUNCED */
+    size_t index; /* in model.started */
     struct arg args[];
 };
 
@@ -71,17 +71,25 @@ struct open_span *span_start(struct model *model, const struct event *event)
     span->row = row;
     for (size_t i = 0; i < row.arg_count; i++)
         span->args[i] = event->args[i];
-    span->index = model->unannounced.count;
-    *vec_push(&model->unannounced) = span;
+    span->index = model->started.count;
+    *vec_push(&model->started) = span;
     return span;
+}
+
+static void move_started(struct model *model, size_t from, size_t to)
+{
+    if (from != to)
+        (model->started.items[to] = model->started.items[from])->index = to;
 }
 
 struct event_ref span_stop(struct model *model, struct open_span *span, int64_t ts, unsigned flags)
 {
-    if (span->index != ANNOUNCED) {
-        vec_last(&model->unannounced)->index = span->index;
-        vec_remove_unordered(&model->unannounced, span->index);
+    size_t gap = span->index;
+    if (gap < model->announced) {
+        move_started(model, --model->announced, gap);
+        gap = model->announced;
     }
+    move_started(model, --model->started.count, gap);
     struct row row = span->row;
     row.dur = MAX(ts - row.ts, 0);
     row.flags |= (uint8_t)flags;
@@ -111,12 +119,51 @@ void model_announce_open_spans(struct model *model)
 {
     vec_each (nest, &model->nests)
         announce_nest(*nest);
-    vec_each (each, &model->unannounced) {
-        struct open_span *span = *each;
+    for (; model->announced < model->started.count; model->announced++) {
+        const struct open_span *span = model->started.items[model->announced];
         struct row row = span->row;
         row.depth = -1;
         store_announce(model->store, &row, span->args);
-        span->index = ANNOUNCED;
     }
-    model->unannounced.count = 0;
+}
+
+void model_announce_anew(struct model *model)
+{
+    vec_each (nest, &model->nests)
+        (*nest)->announced = 0;
+    model->announced = 0;
+}
+
+void model_visit_open_spans(struct model *model, void (*visit)(void *, const struct row *),
+                            void *context)
+{
+    vec_each (nest, &model->nests)
+        vec_each (span, &(*nest)->open) {
+            struct row row;
+            nested_span_to_row(span, (size_t)(span - (*nest)->open.items), span->ts, &row);
+            visit(context, &row);
+        }
+    vec_each (span, &model->started)
+        visit(context, &(*span)->row);
+}
+
+static void keep_label(void *store, const struct row *span)
+{
+    passing_labels_note(store, span->label, false);
+}
+
+void model_turn_labels(struct model *model, int64_t now)
+{
+    model_visit_open_spans(model, keep_label, model->store);
+    passing_labels_turn(model->store, now);
+}
+
+void nest_insert(struct nest *nest, size_t depth, const struct event *event)
+{
+    struct row row = model_new_row(nest->model, event);
+    struct store_writer *store = nest->model->store;
+    row.depth = (int64_t)depth;
+    if (row.id)
+        store_append(store, store_series(store, nest->track, SHAPE_SPAN, lane_of_depth(row.depth)),
+                     &row, event->args);
 }

@@ -101,9 +101,19 @@ static ALWAYS_INLINE struct event_ref nest_leaf(struct nest *nest, int64_t ts, i
     return (struct event_ref){span.id, ts, end};
 }
 
+/* A span that is learned of late. `event` must name the nest's track. */
+void nest_insert(struct nest *nest, size_t depth, const struct event *event);
+
 /* A span that ends by handle, in any order. Its track takes no nest. */
 struct open_span *span_start(struct model *model, const struct event *event);
 /* Frees the handle. */
 struct event_ref span_stop(struct model *model, struct open_span *span, int64_t ts, unsigned flags);
 
 void model_announce_open_spans(struct model *model);
+/* Makes the next checkpoint hold all of them, as a new file needs. */
+void model_announce_anew(struct model *model);
+/* Their rows have no length and no arguments to read. */
+void model_visit_open_spans(struct model *model, void (*visit)(void *context, const struct row *),
+                            void *context);
+/* See store/passing_labels.h. */
+void model_turn_labels(struct model *model, int64_t now);

@@ -55,7 +55,8 @@ const struct event_table event_tables[] = {
                  {"unfinished INTEGER", FIELD_UNFINISHED},
                  {"clipped INTEGER", FIELD_CLIPPED},
                  END}},
-    {"instants", 1U << SHAPE_INSTANT, .columns = {ID, TRACK, TS, KIND, SOURCE, NAME, STACK}},
+    {"instants", 1U << SHAPE_INSTANT,
+     .columns = {ID, TRACK, TS, KIND, SOURCE, NAME, STACK, {"clipped INTEGER", FIELD_CLIPPED}}},
     {"counters", 1U << SHAPE_COUNTER, .columns = {TRACK, TS, {"value REAL", FIELD_NUMBER}}},
     {"samples", 1U << SHAPE_SAMPLE,
      .columns =

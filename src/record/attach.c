@@ -44,11 +44,11 @@ static void record(struct intake *intake)
     int pidfd = (int)syscall(SYS_pidfd_open, options->pid, 0);
     intake_begin(intake);
     intake_wake_on(intake, pidfd);
-    if (options->duration)
-        intake->end = options->duration;
+    if (options->capture.duration)
+        intake->end = options->capture.duration;
     for (bool is_over = false;; intake_drain(intake)) {
-        int64_t left = options->duration - timebase_now(&recording->timebase);
-        if (options->duration)
+        int64_t left = options->capture.duration - timebase_now(&recording->timebase);
+        if (options->capture.duration)
             intake->nap_ms = (int)MIN(intake->nap_ms, MAX(left, 0) / NS_PER_MS + 1);
         intake_wait(intake);
         is_over |= signals_pass_on(&intake->signals, 0) || has_ended(options->pid, pidfd) ||

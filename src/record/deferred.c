@@ -1,5 +1,6 @@
 #include "record/deferred.h"
 
+#include "record/capture/switches.h"
 #include "record/cuda/records.h"
 #include "record/device_records.h"
 #include "record/host_records.h"
@@ -82,6 +83,8 @@ static void run(struct process *process, const struct deferred *deferred)
     } else if (record.head.type == WIRE_NAME && record.body.object.kind == WIRE_OBJECT_THREAD) {
         task_set_name(image_task(process->image, (int64_t)record.body.object.handle), record.name,
                       true);
+    } else if (record.head.type == WIRE_GATE) {
+        switches_hear(process, &record);
     } else if (record.head.type == WIRE_ALLOCATION) {
         change_memory(process, &record, deferred);
     } else if (record.head.type == WIRE_VULKAN || record.head.type == WIRE_VULKAN_VALUES) {

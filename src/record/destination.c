@@ -94,6 +94,14 @@ static int stage_replacement(struct destination *destination)
     return file_create_beside(destination->path, &destination->staged_path);
 }
 
+static void explain_failure(const char *path, struct error *error)
+{
+    if (errno == EEXIST)
+        error_set(error, "%s already exists; add --force-overwrite to replace it", path);
+    else
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
+}
+
 int destination_create(struct destination *destination, const char *pattern, pid_t pid,
                        bool overwrite, struct error *error)
 {
@@ -114,13 +122,60 @@ int destination_create(struct destination *destination, const char *pattern, pid
         fd = stage_replacement(destination);
     if (fd >= 0)
         return fd;
-    if (errno == EEXIST)
-        error_set(error, "%s already exists; add --force-overwrite to replace it",
-                  destination->path);
-    else
-        error_set(error, "cannot write %s: %s", destination->path, strerror(errno));
+    explain_failure(destination->path, error);
     replace_string(&destination->path, NULL);
     return -1;
+}
+
+char *destination_stem(const char *path)
+{
+    size_t size = strlen(path), extension = strlen(EXTENSION);
+    size -= size >= extension && strcmp(path + size - extension, EXTENSION) == 0 ? extension : 0;
+    return xformat("%.*s", (int)size, path);
+}
+
+char *destination_path(const char *stem, unsigned number)
+{
+    return number ? xformat("%s.%u" EXTENSION, stem, number) : xformat("%s" EXTENSION, stem);
+}
+
+static bool is_taken(const char *stem, unsigned number)
+{
+    char *path = destination_path(stem, number);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+static bool can_write(const char *stem, unsigned number, bool overwrite, struct error *error)
+{
+    struct destination trial = {destination_path(stem, number)};
+    errno = EEXIST;
+    int fd = overwrite || access(trial.path, F_OK) != 0 ? stage_replacement(&trial) : -1;
+    if (fd < 0) {
+        explain_failure(trial.path, error);
+        free(trial.path);
+        return false;
+    }
+    close(fd);
+    destination_abandon(&trial);
+    return true;
+}
+
+char *destination_find_stem(const char *pattern, pid_t pid, bool is_numbered, bool overwrite,
+                            struct error *error)
+{
+    struct expansion expansion = {.pid = pid};
+    char *stem = NULL;
+    do {
+        expansion.number++;
+        free(stem);
+        stem = expand(&expansion, pattern, error) ? destination_stem(expansion.path.items) : NULL;
+    } while (stem && expansion.uses_number && (is_taken(stem, 0) || is_taken(stem, 1)));
+    vec_free(&expansion.path);
+    if (stem && !can_write(stem, is_numbered, overwrite, error))
+        replace_string(&stem, NULL);
+    return stem;
 }
 
 bool destination_commit(struct destination *destination, struct error *error)

@@ -18,6 +18,14 @@ bool destination_check_pattern(const char *pattern, struct error *error);
  * Gives its descriptor, or -1. */
 int destination_create(struct destination *destination, const char *pattern, pid_t pid,
                        bool overwrite, struct error *error);
+/* For reports that are written later: their path without ".tutti", to free. NULL if the first of
+ * them could not be written. */
+char *destination_find_stem(const char *pattern, pid_t pid, bool is_numbered, bool overwrite,
+                            struct error *error);
+char *destination_stem(const char *path);
+/* STEM.NUMBER.tutti, or with 0 STEM.tutti. To free. */
+char *destination_path(const char *stem, unsigned number);
+
 bool destination_commit(struct destination *destination, struct error *error);
 /* Removes the new file. */
 void destination_abandon(struct destination *destination);

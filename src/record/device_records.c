@@ -316,6 +316,17 @@ void device_record(struct process *process, const struct parsed *record, enum wi
     }
 }
 
+bool devices_await_work(const struct process *process, int64_t from, int64_t until)
+{
+    if (process->devices)
+        map_each (slot, &process->devices->launched) {
+            const struct launched *launched = slot->value;
+            if (launched->call.ts >= from && launched->call.ts < until)
+                return true;
+        }
+    return false;
+}
+
 void devices_finish(struct process *process)
 {
     struct devices *devices = process->devices;

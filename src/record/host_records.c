@@ -1,5 +1,6 @@
 #include "record/host_records.h"
 
+#include "record/capture/switches.h"
 #include "record/cuda/records.h"
 #include "record/deferred.h"
 #include "record/os_calls.h"
@@ -148,8 +149,9 @@ static void begin_span(struct process *process, const struct ring_reader *ring,
     struct parsed_args args;
     struct event event = read_event(process, channel, record, &args);
     struct nest *nest = channel_nest(process, ring, channel);
-    nest_begin(nest, event.ts, event.label, event.kind,
-               record->head.flags & WIRE_CLIPPED ? ROW_CLIPPED : 0);
+    bool was_held = record->head.flags & WIRE_CLIPPED;
+    nest_begin(nest, was_held ? switches_time_of_held(process, event.ts) : event.ts, event.label,
+               event.kind, was_held ? ROW_CLIPPED : 0);
     nest_add_args(nest, args.items, args.count);
 }
 

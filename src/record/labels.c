@@ -7,6 +7,11 @@ const char *wire_source_name(enum wire_source source)
     return names[source];
 }
 
+void labels_forget(struct labels *labels)
+{
+    memset(labels->slots, 0, sizeof labels->slots);
+}
+
 struct scope labels_scope(struct labels *labels, enum wire_source source, const char *domain)
 {
     char *key = xformat("%c%s", '0' + source, domain);
@@ -30,7 +35,8 @@ uint32_t labels_add(struct labels *labels, const struct scope *scope, const char
     char *copy = size < sizeof local ? local : xmalloc(size + 1);
     memcpy(copy, name, size);
     copy[size] = '\0';
-    uint32_t label = model_label(
+    /* Annotations go straight into spans, while other sources may keep their labels. */
+    uint32_t label = (scope->source == WIRE_SOURCE_NVTX ? model_passing_label : model_label)(
         labels->model, (struct label){copy, wire_source_name(scope->source), scope->domain, color});
     if (slot) {
         *slot = (struct label_slot){label, scope->number, color, (uint32_t)units, {0}};

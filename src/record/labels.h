@@ -27,6 +27,8 @@ struct labels {
 
 const char *wire_source_name(enum wire_source source);
 
+/* Empties the cache, as model_turn_labels needs. */
+void labels_forget(struct labels *labels);
 struct scope labels_scope(struct labels *labels, enum wire_source source, const char *domain);
 __attribute__((cold)) uint32_t labels_add_key(struct labels *labels, enum wire_key key);
 

@@ -2,11 +2,24 @@
 
 #include <inttypes.h>
 
+#include "record/capture/control.h"
 #include "wire/environment.h"
 
 /* The recorder applies the exact thresholds, so the probe's may be a little low. */
 #define MARGIN 0.97
 #define QUICKEST_WAKEUP_NS 500
+
+static void put_plan(uint64_t *numbers, const struct capture_options *options, double ticks_per_ns)
+{
+    const char *name = options->range_name, *domain = options->range_domain;
+    struct wire_plan plan = capture_first_plan(options, ticks_per_ns);
+    memcpy(numbers + WIRE_FIRST_PLAN, &plan, sizeof plan);
+    if (name) {
+        numbers[WIRE_RANGE_PREFIX] = wire_range_prefix(name, strlen(name));
+        numbers[WIRE_RANGE_NAME] = wire_range_hash(name, strlen(name));
+        numbers[WIRE_RANGE_DOMAIN] = domain ? wire_range_hash(domain, strlen(domain)) : 0;
+    }
+}
 
 struct probe_settings probe_settings_for(const struct record_options *options,
                                          const struct timebase *timebase, bool samples_by_timers,
@@ -25,6 +38,7 @@ struct probe_settings probe_settings_for(const struct record_options *options,
         [WIRE_VULKAN_TIMESTAMPS] = (uint64_t)options->vulkan.timestamps,
         [WIRE_VULKAN_BUFFER_BYTES] = (uint64_t)options->vulkan.buffer_kb * KIB,
     };
+    put_plan(numbers, &options->capture, ticks_per_ns);
     /* A thread's stack can be copied only if the probe saw how large it was made. */
     bool follows_threads = samples_by_timers || options->tracks_gpu_memory ||
                            (options->sources & 1U << WIRE_SOURCE_OSRT);

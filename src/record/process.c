@@ -5,6 +5,7 @@
 
 #include "model/python.h"
 #include "model/report.h"
+#include "record/capture/switches.h"
 #include "record/cuda/records.h"
 #include "record/deferred.h"
 #include "record/device_records.h"
@@ -132,6 +133,7 @@ static uint64_t drain_until(struct process *process, uint64_t horizon_ticks)
 uint64_t process_drain(struct process *process)
 {
     struct timebase *timebase = &process->recording->timebase;
+    process->switching.seen = atomic_load(&process->segment->capture);
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
     os_look_after(process, timebase_convert(timebase, ticks));
     cuda_advance(process, timebase_convert(timebase, ticks));
@@ -167,13 +169,24 @@ static size_t finish_thread(struct process *process, struct thread *thread, int6
     return unfinished;
 }
 
+bool process_awaits_work(const struct process *process, int64_t from, int64_t until)
+{
+    return devices_await_work(process, from, until) || cuda_awaits_work(process, from, until);
+}
+
 void process_finish(struct process *process, int64_t ts, bool still_running)
+{
+    process_end_capture(process);
+    drain_until(process, UINT64_MAX);
+    switches_release(process, ts);
+    switches_store_held(process, ts, ROW_UNFINISHED);
+    process_close(process, ts, still_running);
+}
+
+void process_close(struct process *process, int64_t ts, bool still_running)
 {
     struct model *model = process->recording->model;
     unsigned flags = ROW_UNFINISHED | (still_running ? ROW_CLIPPED : 0);
-    process_end_capture(process);
-    drain_until(process, UINT64_MAX);
-
     size_t unfinished = process->started_ranges.count;
     vec_each (thread, &process->threads)
         unfinished += finish_thread(process, *thread, ts, flags);
@@ -189,7 +202,7 @@ void process_finish(struct process *process, int64_t ts, bool still_running)
     vulkan_finish(process);
     pipelines_finish(process);
     os_store_brief_calls(process, ts);
-    memory_usage_free(&process->memory);
+    memory_usage_free(&process->memory, ts);
     image_release(process->image, ts, still_running);
 
     munmap(process->segment, process->segment_size);

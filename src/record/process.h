@@ -82,6 +82,13 @@ struct process {
     struct wire_segment *segment;
     size_t segment_size;
     bool capture_ended;
+    struct {
+        uint32_t seen; /* the switch, before the last drain */
+        uint32_t plan_number; /* that it has been given */
+        uint64_t held_by_plan;
+        bool holds_capture, is_on, was_ever_paused;
+        int64_t held_since[2]; /* the latest two times up to which its held spans are dealt with */
+    } switching;
     uint64_t lost;
     VEC(struct ring_reader) rings;
 
@@ -112,7 +119,11 @@ struct process *process_create(struct recording *recording, int64_t pid, const c
 uint64_t process_drain(struct process *process);
 /* Lets the process run on untraced. */
 void process_end_capture(struct process *process);
-/* Drains it a last time, ends what is open, and frees it. */
+/* Whether work that it launched between those times has yet to be heard of. */
+bool process_awaits_work(const struct process *process, int64_t from, int64_t until);
+/* Ends what is open, and frees it. Shared memory is only read. */
+void process_close(struct process *process, int64_t ts, bool still_running);
+/* Drains it a last time, and closes it. */
 void process_finish(struct process *process, int64_t ts, bool still_running);
 
 struct thread *process_thread(struct process *process, int64_t tid);

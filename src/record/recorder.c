@@ -2,8 +2,8 @@
 
 #include <sys/prctl.h>
 
+#include "record/capture/control.h"
 #include "record/cpu/perf.h"
-#include "record/intake.h"
 #include "record/launch.h"
 #include "record/metrics/passes.h"
 #include "record/probe_settings.h"
@@ -11,6 +11,7 @@
 
 struct recorder {
     struct intake intake;
+    struct capture capture;
     const struct record_options *options;
     struct launch launch;
     struct perf_access access;
@@ -27,7 +28,8 @@ static bool reap(struct recorder *recorder)
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
         if (pid == recorder->program) {
             int64_t now = timebase_now(&recorder->intake.recording.timebase);
-            recorder->program = 0;
+            recorder->program = recorder->capture.program = 0;
+            recorder->capture.program_ended_at = now;
             recorder->wait_status = status;
             recorder->deadline = now + recorder->options->linger;
             note_exit(recorder->intake.recording.model, status);
@@ -40,7 +42,7 @@ static bool reap(struct recorder *recorder)
 static bool record_until_done(struct recorder *recorder)
 {
     struct intake *intake = &recorder->intake;
-    for (;; intake_drain(intake)) {
+    for (;; intake_drain(intake), capture_advance(&recorder->capture)) {
         intake_wait(intake);
         bool asked_to_end = signals_pass_on(&intake->signals, recorder->program);
         if (asked_to_end && !recorder->program)
@@ -51,7 +53,8 @@ static bool record_until_done(struct recorder *recorder)
         int64_t now = timebase_now(&intake->recording.timebase);
         if (all_read && !has_descendants && !intake->processes.count)
             return true;
-        if (!recorder->program && now >= recorder->deadline && (all_read || has_descendants))
+        if (!recorder->program && now >= recorder->deadline && (all_read || has_descendants) &&
+            !capture_is_writing(&recorder->capture))
             return false;
     }
 }
@@ -61,11 +64,14 @@ static void record(struct recorder *recorder)
     struct intake *intake = &recorder->intake;
     recorder->program = recorder->launch.pid;
     intake_begin(intake);
+    capture_begin(&recorder->capture, executable_barrier(recorder->launch.path) == BARRIER_NONE);
     bool all_ended = record_until_done(recorder);
     int64_t end = intake_end(intake);
     if (!all_ended)
         note_lingering(intake->recording.model, end);
-    recording_end(&intake->recording, end);
+    recording_take_last(&intake->recording, end);
+    capture_finish(&recorder->capture, end, recorder->wait_status);
+    recording_complete(&intake->recording, end);
 }
 
 /* A program runs without samples rather than not at all, unless the whole machine was asked for. */
@@ -94,8 +100,7 @@ static bool watch_from_outside(struct recorder *recorder, struct model *model, s
 static bool start(struct recorder *recorder, struct error *error)
 {
     const struct record_options *options = recorder->options;
-    int fd = destination_create(&recorder->intake.destination, options->output,
-                                recorder->launch.pid, options->overwrite, error);
+    int fd = capture_prepare(&recorder->capture, &recorder->intake, recorder->launch.pid, error);
     if (fd < 0) {
         launch_cancel(&recorder->launch);
         return false;
@@ -119,7 +124,7 @@ static bool start(struct recorder *recorder, struct error *error)
         return true;
     }
     model_free(model);
-    destination_abandon(&recorder->intake.destination);
+    capture_abandon(&recorder->capture);
     return false;
 }
 
@@ -172,7 +177,13 @@ bool record_program(const struct record_options *options, struct record_result *
         if (started)
             record(recorder);
         mailbox_close(&recorder->intake.mailbox);
-        if (started)
+        bool is_one_report = !capture_has_spool(&recorder->capture);
+        capture_free(&recorder->capture);
+        if (started && !is_one_report) {
+            model_free(recorder->intake.recording.model);
+            recorder->intake.recording.model = NULL;
+            replace_string(&recorder->intake.destination.path, NULL);
+        } else if (started)
             passes_run_the_rest(options->metrics, options, &recorder->intake.signals,
                                 recorder->wait_status);
         signals_close(&recorder->intake.signals);
@@ -181,9 +192,9 @@ bool record_program(const struct record_options *options, struct record_result *
         *result = (struct record_result){
             .path = recorder->intake.destination.path,
             .wait_status = recorder->wait_status,
-            .write_failure =
-                model_finish(recorder->intake.recording.model, recorder->intake.destination.path),
         };
+        if (result->path)
+            result->write_failure = model_finish(recorder->intake.recording.model, result->path);
     }
     recording_free(&recorder->intake.recording);
     free(probe);

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "record/capture/options.h"
 #include "record/metrics/request.h"
 #include "wire/records.h"
 
@@ -82,15 +83,15 @@ struct record_options {
     struct cuda_capture cuda;
     struct vulkan_capture vulkan;
     struct shader_capture shaders;
+    struct capture_options capture; /* with a pid, only its duration counts */
 
     pid_t pid; /* of a running process, in place of a program */
-    int64_t duration; /* of its recording; 0 for no limit */
     void (*on_attached)(void);
     bool offers_probe; /* to that process: see handshake.h */
 };
 
 struct record_result {
-    char *path; /* to free */
+    char *path; /* to free; NULL if there were captures in place of one report */
     int wait_status;
     int write_failure; /* the errno that cut the recording short, or 0 */
 };

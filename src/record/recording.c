@@ -39,15 +39,20 @@ int recording_longest_nap_ms(const struct recording *recording)
     return period ? (int)MIN(MAX(period / NS_PER_MS, 1), LONGEST_NAP_MS) : LONGEST_NAP_MS;
 }
 
-void recording_end(struct recording *recording, int64_t end)
+void recording_take_last(struct recording *recording, int64_t end)
 {
-    struct model *model = recording->model;
     recording->python.greeted_until = end;
     python_watch_advance(recording, end);
     if (recording->perf)
         perf_finish(recording, end);
     console_finish(recording->console, model, &recording->timebase, end);
     python_watch_finish(recording);
+    metrics_stop(recording->options->metrics, end);
+}
+
+void recording_close(struct recording *recording, int64_t end)
+{
+    struct model *model = recording->model;
     selection_finish(&recording->selection, model);
     wakeups_link(recording, INT64_MAX);
     images_finish(recording, end);
@@ -55,12 +60,20 @@ void recording_end(struct recording *recording, int64_t end)
     stacks_finish(recording);
     wakeups_free(&recording->wakeups);
     timebase_snapshot(&recording->timebase, model);
+}
+
+void recording_complete(struct recording *recording, int64_t end)
+{
+    struct model *model = recording->model;
+    recording_close(recording, end);
+    if (model->store->is_spool)
+        return;
     model_set_meta(model, "duration", "%" PRId64, end);
     int64_t throttled = throttling_so_far() - recording->throttled_before;
     if (throttled > 0)
         model_set_meta(model, "cpu_throttled", "%" PRId64, throttled);
     catalog_set_end(&model->store->catalog, end);
-    metrics_end(recording->options->metrics, end);
+    metrics_finish(recording->options->metrics, model, NULL);
 }
 
 void recording_free(struct recording *recording)

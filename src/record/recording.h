@@ -23,6 +23,7 @@ struct recording {
     struct cpus cpus;
     struct python_watch python;
     struct selection selection;
+    struct capture *capture; /* NULL for a process that was running already */
     struct perf *perf; /* NULL where threads are not watched from outside */
     struct console *console; /* NULL unless the output is kept */
     const char *probe; /* its path, or NULL */
@@ -36,8 +37,19 @@ void recording_begin(struct recording *recording, struct model *model,
 void recording_advance(struct recording *recording, int64_t horizon);
 /* How long the recorder may sleep at most. */
 int recording_longest_nap_ms(const struct recording *recording);
+/* Takes in the last of that, and stops watching. */
+void recording_take_last(struct recording *recording, int64_t end);
 /* Ends what is still open. */
-void recording_end(struct recording *recording, int64_t end);
+void recording_close(struct recording *recording, int64_t end);
+/* That, and adds what only a report of the whole run has. */
+void recording_complete(struct recording *recording, int64_t end);
+
+static inline void recording_end(struct recording *recording, int64_t end)
+{
+    recording_take_last(recording, end);
+    recording_complete(recording, end);
+}
+
 /* Also for one that never began. It leaves the model. */
 void recording_free(struct recording *recording);
 /* The recorder has a descriptor for each running process, and when attached, for each thread. */

@@ -53,7 +53,8 @@ static void note_timer_rate(struct recording *recording)
 void stacks_finish(struct recording *recording)
 {
     struct stacks *stacks = &recording->stacks;
-    if (stacks->samples && !recording->perf)
+    if (stacks->samples && !recording->perf && !recording->model->store->is_spool &&
+        !recording->model->store->is_frozen)
         note_timer_rate(recording);
     vec_free(&stacks->walk.sites);
     vec_free(&stacks->walk.stack_pointers);

@@ -3,12 +3,16 @@
 #define REMEMBERED_BYTES (16 * MIB)
 #define LARGEST_PAGE (64 * MIB)
 
+void dictionary_forget(struct dictionary_writer *dictionary)
+{
+    dictionary->forgotten += (uint32_t)dictionary->recent.entries.count;
+    interner_free(&dictionary->recent);
+}
+
 uint32_t dictionary_add(struct dictionary_writer *dictionary, struct view entry)
 {
-    if (dictionary->recent.bytes_held > REMEMBERED_BYTES) {
-        dictionary->forgotten += (uint32_t)dictionary->recent.entries.count;
-        interner_free(&dictionary->recent);
-    }
+    if (dictionary->recent.bytes_held > REMEMBERED_BYTES)
+        dictionary_forget(dictionary);
     bool is_new;
     uint32_t number = interner_add(&dictionary->recent, entry.at, entry.size, &is_new);
     if (is_new) {

@@ -12,6 +12,7 @@ struct dictionary_writer {
 };
 
 uint32_t dictionary_add(struct dictionary_writer *dictionary, struct view entry);
+void dictionary_forget(struct dictionary_writer *dictionary);
 /* Empty if it has been forgotten. */
 struct view dictionary_recall(const struct dictionary_writer *dictionary, uint32_t id);
 /* Appends the unwritten entries, if any, as a block, and lists it in the catalog. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "store/catalog_codec.h"
+#include "store/passing_labels.h"
 
 #define WAITING_BUDGET (64 * MIB)
 #define JOURNAL_BLOCK_BYTES MIB
@@ -28,6 +29,8 @@ void store_writer_free(struct store_writer *writer)
     vec_free(&writer->events_numbered);
     vec_free(&writer->scratch);
     vec_free(&writer->journal);
+    vec_free(&writer->passing.marks);
+    vec_free(&writer->passing.turns);
     map_free(&writer->series_by_key, NULL);
     batch_free(&writer->open_spans);
     codec_free(&writer->codec);
@@ -49,14 +52,17 @@ uint32_t store_add_track(struct store_writer *writer, const struct track *track)
 
 static void flush_dictionary(struct store_writer *writer, enum dictionary_kind kind)
 {
+    uint64_t before = writer->file.size;
     dictionary_flush(&writer->dictionaries[kind], kind, &writer->catalog, &writer->file,
                      &writer->codec);
+    if (kind == DICTIONARY_LABELS)
+        writer->passing.bytes += writer->file.size - before;
 }
 
 static uint32_t add_entry(struct store_writer *writer, enum dictionary_kind kind, struct view entry)
 {
     uint32_t id = dictionary_add(&writer->dictionaries[kind], entry);
-    if (writer->dictionaries[kind].page.count >= DICTIONARY_PAGE_BYTES) {
+    if (writer->dictionaries[kind].page.count >= DICTIONARY_PAGE_BYTES && !writer->is_frozen) {
         if (kind == DICTIONARY_FRAMES)
             flush_dictionary(writer, DICTIONARY_STRINGS);
         flush_dictionary(writer, kind);
@@ -69,7 +75,7 @@ uint32_t store_add_string(struct store_writer *writer, const char *text)
     return add_entry(writer, DICTIONARY_STRINGS, view_of(text, strlen(text) + 1));
 }
 
-uint32_t store_add_label(struct store_writer *writer, const struct label *label)
+uint32_t store_add_label(struct store_writer *writer, const struct label *label, bool is_passing)
 {
     struct buffer *entry = &writer->scratch;
     entry->count = 0;
@@ -77,16 +83,44 @@ uint32_t store_add_label(struct store_writer *writer, const struct label *label)
     buffer_add_string(entry, label->source);
     buffer_add_string(entry, label->domain);
     buffer_add_string(entry, label->name);
-    return add_entry(writer, DICTIONARY_LABELS, buffer_view(entry));
+    uint32_t id = add_entry(writer, DICTIONARY_LABELS, buffer_view(entry));
+    passing_labels_note(writer, id, is_passing);
+    return id;
 }
 
-const char *store_recall_label_name(const struct store_writer *writer, uint32_t id)
+static const char *name_in_label(struct view entry)
 {
-    struct view entry = dictionary_recall(&writer->dictionaries[DICTIONARY_LABELS], id);
     view_varint(&entry);
     view_section(&entry);
     view_section(&entry);
     return view_string(&entry);
+}
+
+const char *store_recall_label_name(const struct store_writer *writer, uint32_t id)
+{
+    return name_in_label(dictionary_recall(&writer->dictionaries[DICTIONARY_LABELS], id));
+}
+
+bool store_read_page(struct store_writer *writer, const struct dictionary_page *page,
+                     struct dictionary_entries *entries)
+{
+    struct block block = {0};
+    bool is_read = block_read(&writer->file, page->offset, &block) &&
+                   dictionary_decode(&writer->codec, buffer_view(&block.payload), entries);
+    vec_free(&block.payload);
+    return is_read;
+}
+
+char *store_find_label_name(struct store_writer *writer, uint32_t id)
+{
+    struct dictionary_entries entries = {0};
+    const char *name = store_recall_label_name(writer, id);
+    vec_each (page, &writer->catalog.pages[DICTIONARY_LABELS])
+        if (!name && id - page->first_id < page->count && store_read_page(writer, page, &entries))
+            name = name_in_label(entries.entries.items[id - page->first_id]);
+    char *copy = xstrdup(name ? name : "");
+    dictionary_entries_free(&entries);
+    return copy;
 }
 
 uint32_t store_add_frame(struct store_writer *writer, const struct frame *frame)
@@ -147,19 +181,21 @@ void series_writer_clear(struct store_writer *writer, struct series_writer *seri
 
 /* Whether the waiting rows continue the series as it is: by start, and without overlaps where
  * lanes are yet to be given. Collects their kinds on the way. */
-static bool continues_in_order(struct series_writer *series, int64_t *horizon)
+static bool continues_in_order(struct series_writer *series, int64_t *horizon, int64_t *end)
 {
     bool needs_gaps = series->head.lane == LANE_AUTO;
     bool in_order = true;
     uint64_t kinds = 0;
-    int64_t reached = series->horizon;
+    int64_t reached = series->horizon, latest = INT64_MIN;
     vec_each (row, &series->waiting.rows) {
         in_order &= row->ts >= reached;
         reached = needs_gaps ? row_end(row) : row->ts;
+        latest = MAX(latest, row_end(row));
         kinds |= KIND_BIT(row->kind);
     }
     series->kinds |= kinds;
     *horizon = reached;
+    *end = latest;
     return in_order;
 }
 
@@ -172,15 +208,27 @@ static void index_block(struct store_writer *writer, struct series_writer *serie
     vec_free(&leaves.entries);
 }
 
+void series_writer_review(struct store_writer *writer, struct series_writer *series)
+{
+    const struct span_watcher *watcher = &writer->watcher;
+    const struct row *rows = series->waiting.rows.items;
+    if (!watcher->see || series->head.shape != SHAPE_SPAN)
+        return;
+    for (; series->reviewed < series->waiting.rows.count; series->reviewed++)
+        if (UNLIKELY(rows[series->reviewed].dur >= watcher->shortest))
+            watcher->see(watcher->context, &rows[series->reviewed]);
+}
+
 void series_writer_flush(struct store_writer *writer, struct series_writer *series)
 {
     struct batch *batch = &series->waiting;
-    if (!batch->rows.count)
+    if (!batch->rows.count || writer->is_frozen)
         return;
-    int64_t horizon;
-    if (series->sorts_ties || !continues_in_order(series, &horizon)) {
+    series_writer_review(writer, series);
+    int64_t horizon, end;
+    if (series->sorts_ties || !continues_in_order(series, &horizon, &end)) {
         batch_sort(batch);
-        series->disordered |= !continues_in_order(series, &horizon);
+        series->disordered |= !continues_in_order(series, &horizon, &end);
     }
     series->horizon = horizon + (series->sorts_ties && horizon < INT64_MAX);
 
@@ -190,13 +238,21 @@ void series_writer_flush(struct store_writer *writer, struct series_writer *seri
     uint64_t offset = block_append(&writer->file, BLOCK_ROWS, series->derived ? BLOCK_DERIVED : 0,
                                    buffer_view(&writer->scratch));
     *vec_push(&series->blocks) =
-        (struct run_block){offset, batch->rows.items[0].ts, vec_last(&batch->rows).ts};
-    if (!series->disordered)
+        (struct run_block){offset, batch->rows.items[0].ts, vec_last(&batch->rows).ts, end,
+                           writer->file.size - offset};
+    if (!series->disordered && !writer->is_spool)
         index_block(writer, series, offset);
     series->file_bytes += writer->file.size - offset;
     series->head.first_row += batch->rows.count;
-    series->journaled = 0;
+    series->journaled = series->reviewed = 0;
     batch_clear(batch);
+}
+
+void series_writer_retire_rows(struct store_writer *writer, struct series_writer *series)
+{
+    series_writer_flush(writer, series);
+    batch_free(&series->waiting);
+    count_waiting_bytes(writer, series);
 }
 
 /* Flushes the series that hold most, until half of the budget is free. */
@@ -205,11 +261,8 @@ static void relieve_memory(struct store_writer *writer)
     for (size_t threshold = 128 * KIB; writer->waiting_bytes > WAITING_BUDGET / 2; threshold /= 4)
         vec_each (each, &writer->series) {
             struct series_writer *series = *each;
-            if (series->counted_bytes > threshold && writer->waiting_bytes > WAITING_BUDGET / 2) {
-                series_writer_flush(writer, series);
-                batch_free(&series->waiting);
-                count_waiting_bytes(writer, series);
-            }
+            if (series->counted_bytes > threshold && writer->waiting_bytes > WAITING_BUDGET / 2)
+                series_writer_retire_rows(writer, series);
         }
 }
 
@@ -222,7 +275,7 @@ void store_tend_series(struct store_writer *writer, struct series_writer *series
     if (batch_is_full(&series->waiting))
         series_writer_flush(writer, series);
     count_waiting_bytes(writer, series);
-    if (writer->waiting_bytes > WAITING_BUDGET)
+    if (writer->waiting_bytes > WAITING_BUDGET && !writer->is_frozen)
         relieve_memory(writer);
 }
 

@@ -12,13 +12,15 @@
 
 struct run_block {
     uint64_t offset;
-    int64_t first_ts, last_ts;
+    int64_t first_ts, last_ts, end;
+    uint64_t size;
 };
 
 struct series_writer {
     struct batch waiting;
     struct chunk_head head; /* first_row counts the rows written so far */
     size_t journaled; /* how many waiting rows a journal holds already */
+    size_t reviewed; /* how many of them the watcher has seen */
     size_t counted_bytes; /* this series' share of store_writer.waiting_bytes */
     bool unjournaled; /* listed in store_writer.unjournaled */
     bool derived; /* made by sealing, from other blocks */
@@ -28,6 +30,25 @@ struct series_writer {
     uint64_t kinds, file_bytes;
     VEC(struct run_block) blocks;
     struct tree_builder tree;
+};
+
+/* See passing_labels.h. */
+struct passing_labels {
+    uint32_t first_id, since_turn;
+    uint64_t bytes; /* of the pages since the last turn */
+    VEC(bool) marks; /* from that id on */
+    VEC(struct label_turn {
+        int64_t ts;
+        uint32_t last_id;
+        uint64_t bytes;
+    }) turns;
+};
+
+/* Is shown the spans that last at least that long. It must not write. */
+struct span_watcher {
+    void (*see)(void *context, const struct row *span);
+    void *context;
+    int64_t shortest;
 };
 
 struct store_writer {
@@ -44,6 +65,10 @@ struct store_writer {
     size_t waiting_bytes;
     uint64_t blocks_merged, blocks_to_merge; /* the progress of a seal */
     uint64_t superseded_bytes; /* in blocks that a finished report does not need */
+
+    bool is_spool, is_frozen; /* see spool.h */
+    struct passing_labels passing;
+    struct span_watcher watcher;
 };
 
 /* Takes over the descriptor of an empty file, open for reading and writing. */
@@ -60,9 +85,11 @@ static inline int store_failure(const struct store_writer *writer)
 uint32_t store_add_track(struct store_writer *writer, const struct track *track);
 
 uint32_t store_add_string(struct store_writer *writer, const char *text);
-uint32_t store_add_label(struct store_writer *writer, const struct label *label);
+uint32_t store_add_label(struct store_writer *writer, const struct label *label, bool is_passing);
 /* NULL if the writer has forgotten it. It lasts until a label is added. */
 const char *store_recall_label_name(const struct store_writer *writer, uint32_t id);
+/* The same, to free, even if that takes reading the file. */
+char *store_find_label_name(struct store_writer *writer, uint32_t id);
 uint32_t store_add_frame(struct store_writer *writer, const struct frame *frame);
 
 /* Gives 0 once the track has used up its numbers. */
@@ -117,6 +144,11 @@ void store_seal(struct store_writer *writer);
 struct series_writer *series_writer_create(struct store_writer *writer, uint32_t track,
                                            enum shape shape, uint32_t lane);
 void series_writer_flush(struct store_writer *writer, struct series_writer *series);
+/* Flushes it, and frees the room that its rows had. */
+void series_writer_retire_rows(struct store_writer *writer, struct series_writer *series);
+void series_writer_review(struct store_writer *writer, struct series_writer *series);
+bool store_read_page(struct store_writer *writer, const struct dictionary_page *page,
+                     struct dictionary_entries *entries);
 void series_writer_clear(struct store_writer *writer, struct series_writer *series);
 /* Writes the names and tracks that the next rows may refer to. */
 void store_flush_references(struct store_writer *writer);

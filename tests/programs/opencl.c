@@ -307,6 +307,25 @@ CASE(usage)
     OK(clReleaseMemObject(scene.buffer));
 }
 
-MAIN(LISTED(timed), LISTED(gated), LISTED(sizes), LISTED(memory), LISTED(dependencies),
-     LISTED(out_of_order), LISTED(devices), LISTED(command_buffer), LISTED(observations),
-     LISTED(killed), LISTED(usage))
+/* The nth launch has n work items. All are made before the first has ended, unless told to pause.
+ */
+CASE(numbered)
+{
+    struct scene scene = set_up();
+    cl_command_queue queue = new_queue(&scene, 0, 0);
+    cl_kernel kernel = new_kernel(&scene, "a", LONG);
+    OK(clReleaseMemObject(allocate(&scene, 0, 1000000)));
+    leak(&scene);
+    for (size_t n = 1; n <= 10; n++) {
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &n, (size_t[]){1}, 0, NULL, NULL));
+        if (arguments[0] && n == 1) {
+            OK(clFinish(queue));
+            usleep(500000);
+        }
+    }
+    OK(clFinish(queue));
+}
+
+MAIN(LISTED(numbered), LISTED(timed), LISTED(gated), LISTED(sizes), LISTED(memory),
+     LISTED(dependencies), LISTED(out_of_order), LISTED(devices), LISTED(command_buffer),
+     LISTED(observations), LISTED(killed), LISTED(usage))

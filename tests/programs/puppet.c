@@ -11,6 +11,15 @@ static void note_signal(int number)
     tutti_mark(number == SIGINT ? "SIGINT" : "SIGTERM");
 }
 
+static void name_ranges(long count)
+{
+    for (char name[32]; count > 0; count--) {
+        snprintf(name, sizeof name, "name %ld", count);
+        tutti_range_push(name);
+        tutti_range_pop();
+    }
+}
+
 int main(void)
 {
     char line[256];
@@ -25,6 +34,14 @@ int main(void)
             tutti_range_start(operand);
         if (strncmp(line, "mark", 4) == 0)
             tutti_mark(operand);
+        if (strncmp(line, "count", 5) == 0)
+            tutti_counter("count", strtod(operand, NULL));
+        if (strncmp(line, "begin", 5) == 0)
+            tutti_capture_start();
+        if (strncmp(line, "end", 3) == 0)
+            tutti_capture_stop();
+        if (strncmp(line, "named", 5) == 0)
+            name_ranges(atol(operand));
         if (strncmp(line, "pid", 3) == 0)
             printf("%d", (int)getpid());
         if (strncmp(line, "catch", 5) == 0) {

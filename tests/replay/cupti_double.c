@@ -276,6 +276,11 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     return CUPTI_SUCCESS;
 }
 
+bool double_wants_kernels(void)
+{
+    return tool.kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
+}
+
 CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
 {
     cuptiActivityEnable(kind);

@@ -20,6 +20,7 @@ void double_set_id(const void *handle, uint64_t id);
 size_t double_record_size(CUpti_ActivityKind kind);
 /* Copies it into a buffer, which goes to the tool when it is full, flushed or delivered. */
 void double_add_record(const void *record);
+bool double_wants_kernels(void);
 void double_deliver(void);
 void double_drop(size_t count);
 /* Until it is called with false, only a forced flush delivers. */

@@ -170,6 +170,25 @@ CASE(held_back)
         .streamId = 7});
 }
 
+/* The program goes on for long enough that the records of its work are switched off. */
+CASE(profiler_api)
+{
+    double_inject();
+    uint32_t correlation = 1;
+    for (int round = 0; round < 2; round++) {
+        for (uint64_t end = double_now() + 20000000000; round && double_wants_kernels();) {
+            MUST(double_now() < end);
+            launch(correlation++, "between");
+            usleep(10000);
+        }
+        launch(correlation++, "before");
+        CALL(cudaProfilerStart, 4000, correlation++);
+        launch(correlation++, "wanted");
+        CALL(cudaProfilerStop, 4000, correlation++);
+    }
+    launch(correlation, "after");
+}
+
 static void work_at_exit(void)
 {
     launch(2, "late");
@@ -216,4 +235,4 @@ CASE(burst)
 MAIN(LISTED(one), LISTED(children), LISTED(peers), LISTED(wrapping), LISTED(fatal), LISTED(forked),
      LISTED(killed), LISTED(rival_subscribes), LISTED(rival_takes_records), LISTED(second_gpu),
      LISTED(exit_in_flush), LISTED(held_back), LISTED(after_the_last_flush), LISTED(rival_first),
-     LISTED(burst))
+     LISTED(burst), LISTED(profiler_api))

@@ -410,3 +410,11 @@ def test_our_declarations_also_match_the_headers_of_cuda_12():
     source = ROOT / "tests" / "programs" / "cupti_abi.c"
     run("gcc", "-o", "abi", "-I", ROOT / "src", "-isystem", headers, source)
     run("./abi")
+
+
+def test_the_profiler_api_captures_and_work_is_untimed_in_between():
+    made("profiler_api", "--capture-range=cudaProfilerApi", "--capture-range-end", "repeat")
+    for report in map(Report, ("r.1.tutti", "r.2.tutti")):
+        assert report.links("launch") == [("cudaLaunchKernel", "wanted")]
+        assert not {"between", "after"} & set(report.counts("kernel"))
+        assert report.diagnostics() == {}

@@ -8,12 +8,16 @@
 #include "probe/os/calls.h"
 
 #define PATIENCE_FOR_FLUSHES (5 * NS_PER_S)
+/* By then a capture's work has most likely ended, and captures that follow closely switch nothing.
+ */
+#define REST_AFTER (2 * NS_PER_S)
 
 enum { BUFFER_SIZE = 1 << 20, SPARE_BUFFERS = 16 };
 
 static uint8_t *_Atomic spare_buffers[SPARE_BUFFERS];
 static _Atomic uint64_t enabled_kinds;
 static _Atomic bool is_on, expects_managed_memory, watches_unified_memory;
+static _Atomic bool is_resting; /* work has no records */
 static _Atomic bool is_displaced; /* the buffers are another tool's */
 static _Atomic unsigned flushes; /* that are under way */
 static pid_t owner; /* in a fork, a flush would hang */
@@ -194,7 +198,8 @@ void cuda_activity_start(bool is_late)
     bool kernels = cuda_wants(WIRE_CUDA_KERNELS), are_serial = cuda_wants(WIRE_CUDA_SERIAL_KERNELS);
     bool tracks_memory = settings.options & WIRE_TRACK_GPU_MEMORY;
     struct wire_cuda_fact start = {cupti.version, read_clock(), WIRE_CUDA_START};
-    event_write(&(struct record){WIRE_CUDA_FACT, 0, CHANNEL_CUDA, probe_ticks(), BODY(start)});
+    event_write(&(struct record){WIRE_CUDA_FACT, 0, CHANNEL_CUDA, probe_ticks(), BODY(start),
+                                 .is_fact = true});
     enabled_kinds = UINT64_C(1) << CUPTI_ABI_ACTIVITY_KIND_CDP_KERNEL; /* it comes by itself */
     ENABLE(kernels && !are_serial, CONCURRENT_KERNEL, "kernels");
     ENABLE(kernels && are_serial, KERNEL, "kernels");
@@ -212,6 +217,43 @@ void cuda_activity_start(bool is_late)
     ENABLE(cuda_wants(WIRE_CUDA_OVERHEAD), OVERHEAD, "CUPTI's costs");
     watches_unified_memory = false;
     is_on = true;
+}
+
+static void switch_work_records(bool wants_them)
+{
+    static const uint32_t kinds[] = {
+        CUPTI_ABI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ABI_ACTIVITY_KIND_KERNEL,
+        CUPTI_ABI_ACTIVITY_KIND_GRAPH_TRACE,       CUPTI_ABI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ABI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ABI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ABI_ACTIVITY_KIND_SYNCHRONIZATION,   CUPTI_ABI_ACTIVITY_KIND_CUDA_EVENT};
+    static _Atomic bool is_switching;
+    if (!is_on || is_displaced || owner != syscall(SYS_getpid))
+        return;
+    while (atomic_exchange(&is_switching, true))
+        syscall(SYS_sched_yield);
+    for (size_t i = 0; is_resting == wants_them && i < COUNT_OF(kinds); i++)
+        if (enabled_kinds >> kinds[i] & 1)
+            cupti_succeeded((wants_them ? cupti.ActivityEnable : cupti.ActivityDisable)(kinds[i]),
+                            "device work cannot be switched with the capture");
+    is_resting = !wants_them;
+    is_switching = false;
+}
+
+void cuda_activity_follow_gate(void)
+{
+    static _Atomic int64_t paused_at;
+    if (LIKELY(gate_is_open())) {
+        if (UNLIKELY(paused_at))
+            paused_at = 0;
+        if (UNLIKELY(is_resting))
+            switch_work_records(true);
+    } else if (!is_resting) {
+        int64_t now = clock_ns(CLOCK_MONOTONIC), since = paused_at;
+        if (!since)
+            paused_at = now;
+        else if (now - since >= REST_AFTER)
+            switch_work_records(false);
+    }
 }
 
 static void watch_unified_memory(void)

@@ -16,6 +16,8 @@ void cuda_activity_stop(bool may_resume);
 void cuda_activity_give_way(void);
 
 /* Passes on the records that are complete. */
+/* Before each call. Between captures, the device's work goes untimed and costs nothing. */
+void cuda_activity_follow_gate(void);
 void cuda_activity_flush(void);
 /* Watching unified memory would cost a program that has none, and is refused until there is a
  * context. So it begins with the later of these two. */

@@ -20,6 +20,9 @@ enum trait {
     LAUNCHES_GRAPH = 0x200,
     GIVES_NO_STATUS = 0x400,
     RUNS_KERNELS = 0x800,
+    SUBMITS = 0x1000,
+    STARTS_CAPTURE = 0x2000,
+    STOPS_CAPTURE = 0x4000,
 };
 
 static _Atomic uint16_t known_traits[2][MOST_FUNCTIONS];
@@ -30,7 +33,7 @@ static _Atomic unsigned recordings;
 static GUEST_THREAD_LOCAL struct {
     unsigned depth, recording;
     uint16_t channel, traits;
-    bool has_made_node;
+    bool has_made_node, is_told;
     uint64_t began;
 } self;
 
@@ -103,6 +106,9 @@ static uint16_t find_traits(bool is_driver, const char *name)
                            ? GIVES_NO_STATUS
                            : 0) |
                       (role == WIRE_CUDA_LAUNCHES ? RUNS_KERNELS : 0) |
+                      (role == WIRE_CUDA_LAUNCHES || role == WIRE_CUDA_TRANSFERS ? SUBMITS : 0) |
+                      (begins_with_any(name, "ProfilerStart") ? STARTS_CAPTURE : 0) |
+                      (begins_with_any(name, "ProfilerStop") ? STOPS_CAPTURE : 0) |
                       (begins_with_any(name, "GraphLaunch") ? LAUNCHES_GRAPH : 0) |
                       (begins_with_any(name, "DeviceReset") ? RESETS_DEVICE : 0));
 }
@@ -133,6 +139,11 @@ static void enter(const struct cupti_callback *call)
     enum wire_cuda_role role = self.traits & ROLE_BITS;
     bool is_traced = self.traits & IS_TRACED;
     struct probe_arg correlation = {WIRE_KEY_correlation, WIRE_INT, call->correlationId};
+    if (UNLIKELY(self.traits & STARTS_CAPTURE))
+        gate_request_start();
+    if (self.traits & SUBMITS)
+        gate_before_submit();
+    cuda_activity_follow_gate();
     if (UNLIKELY(self.traits & RESETS_DEVICE))
         cuda_activity_flush();
     if (UNLIKELY(self.traits & MANAGES_MEMORY))
@@ -143,17 +154,18 @@ static void enter(const struct cupti_callback *call)
         event_begin(self.channel, text_of(call->functionName), &correlation, 1);
     else if (is_traced)
         event_begin_unmeasured(self.channel, call->functionName);
-    self.has_made_node = false;
+    self.has_made_node = self.is_told = false;
     self.began = is_traced ? stack_before_call(WIRE_STACK_OF_DEVICE_CALL) : 0;
     if (!role)
         return;
     struct wire_cuda_fact fact = {call->correlationId, role, WIRE_CUDA_CALL};
     struct record record = {WIRE_CUDA_FACT, is_traced ? WIRE_IN_CALL : 0, self.channel, BODY(fact)};
     if (role == WIRE_CUDA_ALLOCATES) {
+        record.is_fact = true;
         record.name = text_of(call->functionName);
         stack_write(WIRE_STACK_OF_ALLOCATION, self.channel);
     }
-    event_write(&record);
+    self.is_told = event_write(&record);
 }
 
 static void leave(const struct cupti_callback *call)
@@ -176,11 +188,15 @@ static void leave(const struct cupti_callback *call)
                   self.traits & ASKS_FOR_PINNED_MEMORY ? WIRE_CUDA_PINNED_REFUSAL
                                                        : WIRE_CUDA_DEVICE_REFUSAL,
                   call->correlationId, ((const uint64_t *)call->functionParams)[1]);
-    if (role && (result || self.has_made_node))
+    if (self.is_told && (result || self.has_made_node))
         cuda_tell(self.channel, 0, WIRE_CUDA_NO_WORK, call->correlationId, 0);
-    else if (role && role != WIRE_CUDA_LAUNCHES)
+    else if (self.is_told && role != WIRE_CUDA_LAUNCHES)
         cuda_tell(self.channel, has_span ? WIRE_HAS_CALL : 0, WIRE_CUDA_RETURN, call->correlationId,
                   0);
+    if (self.traits & SUBMITS)
+        gate_after_submit();
+    if (UNLIKELY(self.traits & STOPS_CAPTURE))
+        gate_request_stop();
 }
 
 void cuda_call_heard(uint32_t domain, uint32_t id, const struct cupti_callback *call)

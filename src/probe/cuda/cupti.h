@@ -78,5 +78,5 @@ static inline void cuda_tell(uint16_t channel, unsigned flags, enum wire_cuda_to
                              uint64_t subject, uint64_t value)
 {
     struct wire_cuda_fact fact = {subject, value, topic};
-    event_write(&(struct record){WIRE_CUDA_FACT, flags, channel, BODY(fact)});
+    event_write(&(struct record){WIRE_CUDA_FACT, flags, channel, BODY(fact), .is_fact = true});
 }

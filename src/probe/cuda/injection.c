@@ -105,6 +105,7 @@ static void start(bool is_late)
         has_records = cuda_activity_prepare();
         atexit(finish); /* after CUPTI's own, so that it runs before them */
     }
+    gate_note_device();
     cuda_calls_start();
     if (has_records)
         cuda_activity_start(is_late);

@@ -55,3 +55,12 @@ const struct tutti_annotations_v1 *tutti_get_annotations_v1(void)
 {
     return session_traces(WIRE_SOURCE_NVTX) ? &table : NULL;
 }
+
+EXPORTED const struct tutti_capture_v1 *tutti_get_capture_v1(void);
+
+const struct tutti_capture_v1 *tutti_get_capture_v1(void)
+{
+    static const struct tutti_capture_v1 requests = {gate_request_start, gate_request_stop};
+    session_load_settings();
+    return &requests;
+}

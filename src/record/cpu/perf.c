@@ -24,6 +24,7 @@ struct perf {
     pid_t running; /* the process that was running already, or 0 */
     VEC(pid_t) threads; /* -1 for all of the machine's */
     VEC(int) fds;
+    VEC(int) samplers; /* those that take samples, where others tell of all else */
     struct perf_queue queue;
     struct event_counts counts;
     int64_t clock_offset; /* from perf's time to the report's */
@@ -86,7 +87,38 @@ static void close_events(struct perf *perf)
     perf_queue_free(&perf->queue);
     vec_each (fd, &perf->fds)
         close(*fd);
-    perf->fds.count = 0;
+    perf->fds.count = perf->samplers.count = 0;
+}
+
+static int add_event(struct perf *perf, struct perf_event_attr *event, pid_t thread, int cpu,
+                     int *first)
+{
+    int fd = open_event(event, thread, cpu);
+    if (fd < 0)
+        return errno == ESRCH || errno == ENODEV ? 0 : errno; /* a thread or a CPU has gone */
+    *vec_push(&perf->fds) = fd;
+    if (!event->task)
+        *vec_push(&perf->samplers) = fd;
+    if (*first >= 0)
+        return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, *first) == 0 ? 0 : errno;
+    if (perf_queue_map(&perf->queue, *first = fd))
+        return 0;
+    return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
+}
+
+/* Samples have an event of their own, which is off between captures while mappings still come. */
+static int add_pair(struct perf *perf, pid_t thread, int cpu, int *first)
+{
+    struct perf_event_attr news = perf->event;
+    news.type = PERF_TYPE_SOFTWARE;
+    news.config = PERF_COUNT_SW_DUMMY;
+    int failure = add_event(perf, &news, thread, cpu, first);
+    perf->event.read_format = news.read_format;
+    perf->event.build_id = news.build_id;
+    struct perf_event_attr samples = perf->event;
+    samples.mmap = samples.mmap2 = samples.comm = samples.comm_exec = samples.task = false;
+    samples.context_switch = samples.build_id = false;
+    return failure ? failure : add_event(perf, &samples, thread, cpu, first);
 }
 
 /* An event that is inherited must name a CPU. Those of one CPU share a ring. Gives an errno, or
@@ -103,16 +135,10 @@ static int open_events(struct perf *perf, size_t ring_size)
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
         int first = -1;
         vec_each (thread, &perf->threads) {
-            int fd = open_event(event, *thread, cpu);
-            if (fd < 0 && errno != ESRCH && errno != ENODEV) /* a thread or a CPU has gone */
-                return errno;
-            if (fd < 0)
-                continue;
-            *vec_push(&perf->fds) = fd;
-            if (first >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first) != 0)
-                return errno;
-            if (first < 0 && !perf_queue_map(&perf->queue, first = fd))
-                return errno == EPERM || errno == ENOMEM ? ENOBUFS : errno;
+            int failure = perf->running ? add_event(perf, event, *thread, cpu, &first)
+                                        : add_pair(perf, *thread, cpu, &first);
+            if (failure)
+                return failure;
         }
     }
     return perf->fds.count ? 0 : ESRCH;
@@ -308,8 +334,15 @@ void perf_close(struct perf *perf)
     close_events(perf);
     event_counts_free(&perf->counts);
     vec_free(&perf->fds);
+    vec_free(&perf->samplers);
     vec_free(&perf->threads);
     free(perf);
+}
+
+void perf_set_sampling(struct perf *perf, bool is_on)
+{
+    vec_each (fd, &perf->samplers)
+        ioctl(*fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 bool perf_samples_cycles(const struct perf *perf)

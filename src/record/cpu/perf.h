@@ -21,4 +21,6 @@ int64_t perf_foresee_exit(struct image *image, int64_t now);
 void perf_finish(struct recording *recording, int64_t end);
 void perf_close(struct perf *perf);
 
+/* Only for a process that was not running already. */
+void perf_set_sampling(struct perf *perf, bool is_on);
 bool perf_samples_cycles(const struct perf *perf);

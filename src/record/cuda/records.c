@@ -256,6 +256,16 @@ void cuda_advance(struct process *process, int64_t now)
     cuda_pc_samples_advance(process->cuda, now);
 }
 
+bool cuda_awaits_work(const struct process *process, int64_t from, int64_t until)
+{
+    const struct call_queue *queue = process->cuda ? &process->cuda->unsettled : NULL;
+    for (const struct cuda_call *call = queue && queue->count ? queue->first : NULL;
+         call && call->span.ts < until; call = call->next)
+        if (call->span.ts >= from && !call->has_records && !call->needs_no_records)
+            return true;
+    return false;
+}
+
 /* One that took the records says so through the launches that lack them. */
 static void tell_of_rival(struct cuda *cuda)
 {

@@ -11,4 +11,5 @@ bool cuda_record_at_once(struct process *process, const struct thread *thread,
                          const struct parsed *record);
 /* All records that were stamped before `now` must be in. */
 void cuda_advance(struct process *process, int64_t now);
+bool cuda_awaits_work(const struct process *process, int64_t from, int64_t until);
 void cuda_finish(struct process *process);

@@ -255,7 +255,7 @@ void cuda_add_work(struct cuda *cuda, const union cupti_record *record, const ch
         model_link(cuda->model, LINK_PARENT, node->range.id, node->range.ts, work.id, work.ts);
     if (call)
         add_to_call(cuda, call, piece, stream, work);
-    else
+    else if (!cuda->model->store->is_spool)
         model_diagnose(
             CUDA_DIAGNOSTIC(cuda, NOTE, "launch_unknown", .count = 1, .timed = true, .ts = work.ts),
             "device work is linked to no call: that came before the recording, or is not "

@@ -134,39 +134,39 @@ void metrics_advance(struct metrics *metrics)
         take(metrics, &message, INT64_MAX);
 }
 
-static void add_traced_metrics(struct metrics *metrics)
+static void find_traced_devices(struct metrics *metrics)
 {
     const struct metrics_request *request = metrics->request;
-    struct model *model = metrics->model;
     struct metered_gpu other = {0};
-    struct store *store;
-    struct error ignored;
     for (enum metric_id id = 0; id < METRIC_COUNT; id++)
         other.traces[id] = !metrics->pass && (metric_kinds[id].sets & 1U << request->usual.set);
     vec_each (name, &request->listed)
         if (!metrics->pass && metric_named(*name) != METRIC_NATIVE)
             other.traces[metric_named(*name)] = true;
-    metered_gpus_find_devices(&metrics->gpus, model, request->devices.count ? NULL : &other);
+    metered_gpus_find_devices(&metrics->gpus, metrics->model,
+                              request->devices.count ? NULL : &other);
+}
 
+static void add_traced_metrics(struct metrics *metrics)
+{
+    struct model *model = metrics->model;
+    struct store *store;
+    struct error ignored;
     store_seal(model->store);
     if (store_failure(model->store) ||
         store_open(model->store->file.fd, &store, &ignored) != STORE_OPENED)
         return;
     vec_each (gpu, &metrics->gpus)
-        traced_metrics_add(model, store, gpu, request->period);
+        traced_metrics_add(model, store, gpu, metrics->request->period);
     store_close(store);
 }
 
-void metrics_end(struct metrics *metrics, int64_t end)
+void metrics_stop(struct metrics *metrics, int64_t end)
 {
     static const struct message_diagnostic crash = {
         SEVERITY_LOSS,
         "gpu_metrics_stopped",
         {"the GPUs' metrics end early: a driver crashed or hung"}};
-    static const struct message_diagnostic nothing = {
-        SEVERITY_WARNING,
-        "no_gpu_metrics",
-        {"there are no GPU metrics: no GPU gave any, and no device work was traced"}};
     struct message message;
     if (!metrics)
         return;
@@ -179,7 +179,20 @@ void metrics_end(struct metrics *metrics, int64_t end)
     vec_each (row, &metrics->rows)
         if (row->has_early_value)
             store_early_value(metrics, row);
+}
 
+void metrics_finish(struct metrics *metrics, struct model *model, const uint32_t *new_tracks)
+{
+    static const struct message_diagnostic nothing = {
+        SEVERITY_WARNING,
+        "no_gpu_metrics",
+        {"there are no GPU metrics: no GPU gave any, and no device work was traced"}};
+    if (!metrics)
+        return;
+    find_traced_devices(metrics);
+    if (new_tracks)
+        metered_gpus_renumber(&metrics->gpus, new_tracks);
+    metrics->model = model;
     add_traced_metrics(metrics);
     metered_gpus_note_devices(&metrics->gpus, metrics->model);
     bool has_rows = false;

@@ -30,6 +30,8 @@ struct metrics *metrics_open(const struct metrics_request *request, size_t pass,
 /* These take NULL, for no metrics. */
 void metrics_begin(struct metrics *metrics, struct model *model, int64_t origin_raw_ns);
 void metrics_advance(struct metrics *metrics);
-/* It seals the report, so all else must be in. */
-void metrics_end(struct metrics *metrics, int64_t end);
+void metrics_stop(struct metrics *metrics, int64_t end);
+/* It seals the report, so all else must be in. For an excerpt of the model that the metrics began
+ * with, `new_tracks` has each track's id there; else it is NULL. */
+void metrics_finish(struct metrics *metrics, struct model *model, const uint32_t *new_tracks);
 void metrics_free(struct metrics *metrics);

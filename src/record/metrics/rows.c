@@ -77,6 +77,24 @@ void metered_gpus_find_devices(struct metered_gpus *gpus, const struct model *mo
     }
 }
 
+static void renumber(struct track_ids *tracks, const uint32_t *new_tracks)
+{
+    size_t kept = 0;
+    vec_each (track, tracks)
+        if (new_tracks[*track])
+            tracks->items[kept++] = new_tracks[*track];
+    tracks->count = kept;
+}
+
+void metered_gpus_renumber(struct metered_gpus *gpus, const uint32_t *new_tracks)
+{
+    vec_each (gpu, gpus) {
+        gpu->track = new_tracks[gpu->track];
+        renumber(&gpu->devices, new_tracks);
+        renumber(&gpu->groups, new_tracks);
+    }
+}
+
 void metered_gpus_note_devices(const struct metered_gpus *gpus, struct model *model)
 {
     char key[64];

@@ -30,6 +30,8 @@ uint32_t metered_gpu_add_counter(struct model *model, struct metered_gpu *gpu, c
  * unless that is NULL. */
 void metered_gpus_find_devices(struct metered_gpus *gpus, const struct model *model,
                                const struct metered_gpu *other);
+/* By each track's new id, which is 0 for one that is gone. */
+void metered_gpus_renumber(struct metered_gpus *gpus, const uint32_t *new_tracks);
 /* Stores what was found, for those that have metrics. */
 void metered_gpus_note_devices(const struct metered_gpus *gpus, struct model *model);
 void metered_gpus_free(struct metered_gpus *gpus);

@@ -247,7 +247,7 @@ void interpreter_sample(struct interpreter *interpreter, struct sampling_round *
     bool is_stale = first != interpreter->first_thread || address != interpreter->address;
     interpreter->address = address;
     interpreter->first_thread = first;
-    if (!interpreter->last_tick)
+    if (!interpreter->last_tick || interpreter->last_tick + round->period <= round->resumed_at)
         interpreter->last_tick = round->tick - round->period;
     if (is_stale ||
         (interpreter->list_is_in_doubt && round->tick - interpreter->listed_at >= LIST_GOES_STALE))

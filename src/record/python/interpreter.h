@@ -13,6 +13,7 @@ struct sampling_round {
     struct buffer news;
     int64_t origin; /* of the report's time, by CLOCK_MONOTONIC_RAW */
     int64_t period, tick;
+    int64_t resumed_at; /* no sample stands for the pause before */
 };
 
 struct interpreter *interpreter_create(const struct python_home *home, uint32_t discovery,

@@ -18,13 +18,14 @@ struct python_sampler {
     size_t depth;
     struct map interpreters; /* by discovery */
     struct sampling_round round;
+    bool rests; /* what `is_paused` last was */
 
     pthread_mutex_t lock; /* of all that follows */
     struct map added;
     VEC(uint32_t) forgotten;
     struct buffer news;
     uint32_t discoveries;
-    bool is_over;
+    bool is_over, is_paused;
 };
 
 static int64_t now_in(const struct sampling_round *round)
@@ -64,6 +65,9 @@ static bool exchange(struct python_sampler *sampler, bool *has_room)
     buffer_add(&sampler->news, sampler->round.news.items, sampler->round.news.count);
     sampler->round.news.count = sampler->forgotten.count = 0;
     *has_room = sampler->news.count < MOST_NEWS;
+    if (sampler->rests && !sampler->is_paused)
+        sampler->round.resumed_at = now_in(&sampler->round);
+    sampler->rests = sampler->is_paused;
     bool goes_on = !sampler->is_over;
     pthread_mutex_unlock(&sampler->lock);
     return goes_on;
@@ -74,7 +78,8 @@ static void await_letters(struct python_sampler *sampler, int64_t due)
     struct pollfd sources[] = {{sampler->socket, POLLIN}, {sampler->alarm, POLLIN}};
     int64_t left = due - now_in(&sampler->round);
     struct timespec patience = {MAX(left, 0) / NS_PER_S, MAX(left, 0) % NS_PER_S};
-    ppoll(sources, COUNT_OF(sources), sampler->interpreters.count ? &patience : NULL, NULL);
+    ppoll(sources, COUNT_OF(sources),
+          sampler->interpreters.count && !sampler->rests ? &patience : NULL, NULL);
     struct letter letter;
     eventfd_t rings;
     if (sources[0].revents && mailbox_receive(sampler->socket, &letter))
@@ -104,7 +109,7 @@ static void *run(void *argument)
     for (int64_t due = sampler->round.period; exchange(sampler, &has_room);) {
         await_letters(sampler, due);
         int64_t now = now_in(&sampler->round);
-        if (now >= due && sampler->interpreters.count)
+        if (now >= due && sampler->interpreters.count && !sampler->rests)
             due = has_room ? sample_all(sampler, now) : now + sampler->round.period;
     }
     return NULL;
@@ -140,6 +145,14 @@ void python_sampler_forget(struct python_sampler *sampler, uint32_t discovery)
     pthread_mutex_lock(&sampler->lock);
     *vec_push(&sampler->forgotten) = discovery;
     pthread_mutex_unlock(&sampler->lock);
+}
+
+void python_sampler_set_paused(struct python_sampler *sampler, bool is_paused)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->is_paused = is_paused;
+    pthread_mutex_unlock(&sampler->lock);
+    eventfd_write(sampler->alarm, 1);
 }
 
 void python_sampler_take(struct python_sampler *sampler, struct buffer *news)

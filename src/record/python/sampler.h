@@ -15,6 +15,7 @@ struct python_sampler *python_sampler_start(const struct python_capture *options
 /* For a process that has no probe to tell of its Python. */
 enum python_finding python_sampler_look(struct python_sampler *sampler, pid_t pid);
 void python_sampler_forget(struct python_sampler *sampler, uint32_t discovery);
+void python_sampler_set_paused(struct python_sampler *sampler, bool is_paused);
 /* Adds the news since the last call. */
 void python_sampler_take(struct python_sampler *sampler, struct buffer *news);
 void python_sampler_stop(struct python_sampler *sampler);

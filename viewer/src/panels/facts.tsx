@@ -53,7 +53,8 @@ export function factsOf(report: Report, event: EventDetails): Fact[] {
   if (event.shape === "sample") facts.push(["Weight", formatValue(event.value, event.fullName)]);
   else if (event.value !== undefined)
     facts.push(["Value", formatValue(event.value, report.rows.all.get(event.row)?.unit)]);
-  facts.push([event.shape === "span" ? "Start" : "Time", formatTime(event.ts)]);
+  if (event.shape === "span") facts.push(["Start", formatTime(event.ts)]);
+  else facts.push(["Time", event.clipped ? "before the capture" : formatTime(event.ts)]);
   if (typeof bytes === "number" && event.dur && event.kind.startsWith("mem"))
     facts.push(["Throughput", `${formatBytes((bytes / event.dur) * 1e9)}/s`]);
   facts.push(["Row", report.rows.all.path(event.row)]);

@@ -1,0 +1,89 @@
+#include "record/capture/cutting.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "model/excerpt.h"
+#include "record/metrics/metrics.h"
+#include "record/process.h"
+#include "store/spool.h"
+
+/* Ends all that is open, without a word to the program or to the recorder's other threads. */
+static void close_recording(struct capture *capture, struct excerpt *excerpt)
+{
+    struct recording *recording = &capture->intake->recording;
+    int64_t now = MAX(capture_now(capture), excerpt->end + 1);
+    spool_freeze(recording->model->store);
+    recording->python.sampler = NULL;
+    recording->perf = NULL;
+    vec_each (image, &recording->images.all)
+        if ((*image)->track && (*image)->began_at < excerpt->end &&
+            (!(*image)->has_ended || (*image)->ended_at > excerpt->start))
+            *vec_push(&excerpt->live_processes) = (*image)->track;
+    map_each (slot, &capture->intake->processes)
+        process_close(slot->value, now, true);
+    recording_close(recording, now);
+}
+
+static void shift_meta(struct model *model, const char *key, int64_t shift)
+{
+    const char *value = catalog_meta(&model->store->catalog, key);
+    if (value)
+        model_set_meta(model, key, "%" PRId64, (int64_t)strtoll(value, NULL, 10) + shift);
+}
+
+/* Gives an errno, or 0. */
+static int write_report(struct capture *capture, const struct window *window, int fd,
+                        const char *path)
+{
+    struct recording *recording = &capture->intake->recording;
+    struct excerpt excerpt = {window->start, window->end};
+    struct model *model = model_create(fd);
+    int spool_failure = store_failure(recording->model->store);
+    close_recording(capture, &excerpt);
+    excerpt_copy(&excerpt, recording->model, model);
+    if (spool_failure || store_failure(recording->model->store))
+        model_diagnose(model, DIAGNOSTIC(LOSS, "store", "write_failed", .count = 1),
+                       "events are missing, because the spool could not be written or read: %s",
+                       strerror(store_failure(recording->model->store)));
+    shift_meta(model, "origin", window->start);
+    shift_meta(model, "origin_monotonic_raw", window->start);
+    model_set_meta(model, "capture_start", "%" PRId64, window->start);
+    model_set_meta(model, "capture_reason", "%s", window->reason);
+    model_set_meta(model, "duration", "%" PRId64, window->end - window->start);
+    metrics_finish(recording->options->metrics, model, excerpt.tracks);
+    free(excerpt.tracks);
+    vec_free(&excerpt.live_processes);
+    return model_finish(model, path);
+}
+
+static bool write_at(struct capture *capture, const struct window *window, const char *path,
+                     struct error *error)
+{
+    char *staged;
+    int fd = file_create_beside(path, &staged);
+    int failure = fd < 0 ? errno : write_report(capture, window, fd, staged);
+    if (!failure && rename(staged, path) != 0)
+        failure = errno;
+    if (failure && fd >= 0)
+        unlink(staged);
+    free(staged);
+    return !failure || fail(error, "cannot write %s: %s", path, strerror(failure));
+}
+
+void cutting_write(struct capture *capture, const struct window *window, const char *path,
+                   struct cutting_outcome *outcome)
+{
+    const struct capture_options *options = capture->options;
+    path = path ? path : window->output;
+    outcome->has_failed = !write_at(capture, window, path, &outcome->error);
+    if (outcome->has_failed)
+        return;
+    if (!realpath(path, outcome->path))
+        snprintf(outcome->path, sizeof outcome->path, "%s", path);
+    if (options->on_report)
+        options->on_report(options->context, path);
+}

@@ -1,0 +1,121 @@
+#include "record/capture/terminal.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/capture/status.h"
+
+#define SAVE_CURSOR "\0337"
+#define RESTORE_CURSOR "\0338"
+
+struct terminal {
+    int keys; /* -1 if none are read */
+    struct termios modes; /* as they were */
+    bool has_line;
+    int rows; /* of the screen when its last one was set aside; 0 before that */
+    struct buffer shown;
+};
+
+/* A terminal that is not our controlling one has no foreground to respect. */
+static bool is_in_foreground(int fd)
+{
+    pid_t group = tcgetpgrp(fd);
+    return isatty(fd) && (group <= 0 || group == getpgrp());
+}
+
+static void listen_for_keys(struct terminal *terminal)
+{
+    int fd = isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                  : open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd >= 0 && is_in_foreground(fd) && tcgetattr(fd, &terminal->modes) == 0) {
+        struct termios modes = terminal->modes;
+        modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+        modes.c_cc[VMIN] = 1;
+        modes.c_cc[VTIME] = 0;
+        tcsetattr(terminal->keys = fd, TCSANOW, &modes);
+    } else if (fd >= 0) {
+        close(fd);
+    }
+}
+
+struct terminal *terminal_open(struct capture *capture)
+{
+    const struct capture_options *options = capture->options;
+    const char *kind = getenv("TERM");
+    if (!capture_is_selective(options))
+        return NULL;
+    struct terminal *terminal = NEW(struct terminal);
+    terminal->keys = -1;
+    terminal->has_line = options->say && isatty(STDERR_FILENO) && kind && strcmp(kind, "dumb") != 0;
+    if (options->start == START_BY_HOTKEY)
+        listen_for_keys(terminal);
+    return terminal;
+}
+
+bool terminal_take_key(struct terminal *terminal)
+{
+    char burst[256]; /* one key may send many bytes */
+    return terminal && terminal->keys >= 0 && is_in_foreground(terminal->keys) &&
+           poll(&(struct pollfd){terminal->keys, POLLIN}, 1, 0) > 0 &&
+           read(terminal->keys, burst, sizeof burst) > 0;
+}
+
+/* The rest of the screen scrolls above the line, so the program's output does not mix with it. */
+static void draw_line(struct terminal *terminal, const char *text, struct winsize size)
+{
+    struct buffer out = {0};
+    if (size.ws_row != terminal->rows)
+        buffer_format(&out, "\033D" SAVE_CURSOR "\033[1;%dr" RESTORE_CURSOR "\033[A",
+                      size.ws_row - 1);
+    terminal->rows = size.ws_row;
+    buffer_format(&out, SAVE_CURSOR "\033[%d;1H\033[0;7m tutti: ", size.ws_row);
+    text_add_clipped(&out, text, size.ws_col - sizeof " tutti:  ");
+    buffer_add_text(&out, " \033[0m\033[K" RESTORE_CURSOR);
+    fwrite(out.items, 1, out.count, stderr);
+    vec_free(&out);
+}
+
+void terminal_show(struct terminal *terminal, const struct capture *capture)
+{
+    enum { FEWEST_ROWS = 4, FEWEST_COLUMNS = 20 };
+    if (!terminal)
+        return;
+    struct winsize size = {0};
+    bool has_line = terminal->has_line && ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 &&
+                    size.ws_row >= FEWEST_ROWS && size.ws_col >= FEWEST_COLUMNS;
+    struct collection_status status = status_of(capture);
+    struct buffer text = {0};
+    buffer_format(&text, "%s%s", collection_state_name(status.state), *status.detail ? " " : "");
+    text_add_terminal(&text, status.detail);
+    if (has_line && status.is_compiling)
+        buffer_add_text(&text, " · compiling pipelines");
+    if (has_line && capture->reports.due.count)
+        buffer_add_text(&text, " · writing a report");
+
+    bool is_news = strcmp(buffer_text(&text), buffer_text(&terminal->shown)) != 0;
+    if (has_line && (is_news || size.ws_row != terminal->rows) && is_in_foreground(STDERR_FILENO))
+        draw_line(terminal, text.items, size);
+    else if (!has_line && is_news && status.state != COLLECTION_INITIALISING)
+        capture_say(capture, "%s", text.items);
+    vec_free(&terminal->shown);
+    terminal->shown = text;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    if (!terminal)
+        return;
+    if (terminal->rows)
+        fprintf(stderr, SAVE_CURSOR "\033[r\033[%d;1H\033[K" RESTORE_CURSOR, terminal->rows);
+    if (terminal->keys >= 0 && is_in_foreground(terminal->keys))
+        tcsetattr(terminal->keys, TCSANOW, &terminal->modes);
+    if (terminal->keys >= 0)
+        close(terminal->keys);
+    vec_free(&terminal->shown);
+    free(terminal);
+}
