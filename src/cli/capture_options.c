@@ -230,15 +230,19 @@ static bool check_needs(const struct arguments *arguments, const struct record_o
                  {OPTION_TRIGGER, OPTION_KEEP_LAST},
                  {OPTION_KEEP_AFTER, OPTION_TRIGGER}};
     static const enum option_id by_submits[] = {OPTION_START_SUBMITS, OPTION_LIMIT_SUBMITS};
-    const unsigned devices = 1U << WIRE_SOURCE_CUDA | 1U << WIRE_SOURCE_OPENCL;
+    static const enum option_id by_frames[] = {OPTION_START_FRAMES, OPTION_LIMIT_FRAMES};
+    const unsigned vulkan = 1U << WIRE_SOURCE_VULKAN;
+    const unsigned devices = vulkan | 1U << WIRE_SOURCE_CUDA | 1U << WIRE_SOURCE_OPENCL;
     const struct capture_options *capture = &options->capture;
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (is_given(arguments, pairs[i].id) && !is_given(arguments, pairs[i].needed))
             return fail(error, "--%s needs --%s", option_name(pairs[i].id),
                         option_name(pairs[i].needed));
     for (size_t i = 0; i < COUNT_OF(by_submits); i++)
-        if (is_given(arguments, by_submits[i]) &&
-            !needs_source(options, devices, "vulkan, cuda or opencl", by_submits[i], error))
+        if ((is_given(arguments, by_submits[i]) &&
+             !needs_source(options, devices, "vulkan, cuda or opencl", by_submits[i], error)) ||
+            (is_given(arguments, by_frames[i]) &&
+             !needs_source(options, vulkan, "vulkan", by_frames[i], error)))
             return false;
     if (capture_is_selective(capture) && arguments_flag(arguments, OPTION_METRICS_PASSES))
         return fail(error, "--%s needs whole runs, without a start condition or a limit",

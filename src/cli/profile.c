@@ -100,7 +100,10 @@ static bool read_options(struct arguments *arguments, const void *sequel,
         .warn = warn,
         .on_attached = say_attached,
         .on_pass = say_pass,
-        .capture = {.on_report = follow_report, .context = sequel},
+        .capture = {.on_report = follow_report,
+                    .context = sequel,
+                    .expects_device =
+                        values[OPTION_TRACE] && strcasestr(values[OPTION_TRACE], "vulkan")},
         .offers_probe = arguments_flag(arguments, OPTION_PROBE_HANDSHAKE),
     };
     if (values[OPTION_LINGER] && !parse_duration(values[OPTION_LINGER], NS_PER_S, &options->linger))

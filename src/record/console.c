@@ -127,7 +127,7 @@ static void store_line(struct console *console, struct model *model, enum consol
         stream->track = model_add_row(model, 0, CONSOLE_ROW, source, 0);
     struct label label = {buffer_text(&stream->splitter.text), source, "", 0};
     model_instant(model, &(struct event){.track = stream->track,
-                                         .label = model_label(model, label),
+                                         .label = model_passing_label(model, label),
                                          .kind = KIND_OTHER,
                                          .ts = stream->splitter.ts});
     if (stream->splitter.is_cut)

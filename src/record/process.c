@@ -171,7 +171,8 @@ static size_t finish_thread(struct process *process, struct thread *thread, int6
 
 bool process_awaits_work(const struct process *process, int64_t from, int64_t until)
 {
-    return devices_await_work(process, from, until) || cuda_awaits_work(process, from, until);
+    return devices_await_work(process, from, until) || cuda_awaits_work(process, from, until) ||
+           vulkan_awaits_work(process, from, until);
 }
 
 void process_finish(struct process *process, int64_t ts, bool still_running)

@@ -45,7 +45,7 @@ void recording_take_last(struct recording *recording, int64_t end)
     python_watch_advance(recording, end);
     if (recording->perf)
         perf_finish(recording, end);
-    console_finish(recording->console, model, &recording->timebase, end);
+    console_finish(recording->console, recording->model, &recording->timebase, end);
     python_watch_finish(recording);
     metrics_stop(recording->options->metrics, end);
 }

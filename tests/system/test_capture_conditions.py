@@ -228,6 +228,7 @@ def test_a_trigger_that_never_fires_is_said_so(options, said):
         ("--keep-going", "needs a start condition or a limit"),
         ("--kill gently", "takes none, or a signal"),
         ("--session a/b", "letters, digits"),
+        ("-t nvtx --start-after-frames 1", "needs vulkan"),
         ("-t nvtx --limit-to-submits 1", "needs vulkan, cuda or opencl"),
     ],
 )

@@ -233,6 +233,25 @@ static void finish_device(struct vulkan_device *device)
     free(device);
 }
 
+static bool queue_awaits_work(const struct vulkan_queue *queue, int64_t from, int64_t until)
+{
+    const struct vulkan_batch *batch = queue ? queue->first : NULL;
+    while (batch && batch->call.ts < from)
+        batch = batch->next;
+    return batch && batch->call.ts < until;
+}
+
+bool vulkan_awaits_work(const struct process *process, int64_t from, int64_t until)
+{
+    for (size_t i = 0; process->vulkan && i < process->vulkan->devices.count; i++) {
+        const struct vulkan_device *device = process->vulkan->devices.items[i];
+        for (size_t k = 0; device && k < device->queues.count; k++)
+            if (queue_awaits_work(device->queues.items[k], from, until))
+                return true;
+    }
+    return false;
+}
+
 void vulkan_finish(struct process *process)
 {
     struct vulkan *vulkan = process->vulkan;
