@@ -33,6 +33,7 @@ struct attachment {
     struct wire_segment *segment; /* only its header: rings are mapped one by one */
     size_t segment_size;
     const struct frontier *_Atomic frontier;
+    _Atomic bool has_new_stacks; /* of calls, since the recorder last read the mappings for them */
     struct gate_state gate;
     struct writer *_Atomic writers[WIRE_RING_LIMIT]; /* by ring */
 };

@@ -1,5 +1,6 @@
 #include "probe/stack.h"
 
+#include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -21,10 +22,36 @@ __attribute__((constructor)) static void find_mprotect(void)
     os_find("mprotect", &next_mprotect);
 }
 
+static bool has_unread_records(const struct wire_segment *segment)
+{
+    for (uint32_t i = 0; i < MIN(segment->ring_count, WIRE_RING_LIMIT); i++)
+        if (segment->rings[i].consumed != segment->rings[i].published)
+            return true;
+    return false;
+}
+
+/* Without perf, a stack can be unwound only if the recorder has seen its libraries loaded. */
+__attribute__((destructor)) static void let_mappings_be_read(void)
+{
+    static const struct timespec patience = {.tv_nsec = 500 * NS_PER_MS};
+    struct wire_segment *segment = attachment ? attachment->segment : NULL;
+    KEEP_ERRNO;
+    if (!segment || !(settings.options & WIRE_MAPPINGS_UNWATCHED) ||
+        segment->capture == WIRE_CAPTURE_ENDED ||
+        !atomic_exchange(&attachment->has_new_stacks, false) || !has_unread_records(segment) ||
+        atomic_exchange(&segment->awaits_reading, true))
+        return;
+    int failure = session_send(WIRE_DOORBELL, 0, "");
+    BLOCK_SIGNALS;
+    if (!failure || failure == EAGAIN)
+        syscall(SYS_futex, &segment->awaits_reading, FUTEX_WAIT, true, &patience, NULL, 0);
+}
+
 /* Another library may now come to lie at the same addresses. */
 OS_HOOK(dlclose, word library)
 {
     static os_function *next;
+    let_mappings_be_read();
     word result = os_next("dlclose", &next)(library, 0, 0, 0, 0, 0);
     unloads++;
     if (attachment && attachment->segment)
@@ -87,6 +114,8 @@ static void write_copy(uint16_t channel, struct wire_stack stack)
         struct wire_stack *body = memcpy(head + 1, &stack, sizeof stack);
         copy_words((uint64_t *)(body + 1), (const uint64_t *)stack.sp, copied);
         ring_publish(&writer->ring, size);
+        if (stack.use != WIRE_STACK_OF_SAMPLE && !attachment->has_new_stacks)
+            attachment->has_new_stacks = true;
     }
     writer_leave(writer);
 }

@@ -49,11 +49,14 @@ struct probe_settings probe_settings_for(const struct record_options *options,
                 1 + (uint64_t)(MIN((double)threshold * ticks_per_ns, 1e18) * MARGIN);
         follows_threads |= threshold != NO_STACKS && use != WIRE_STACK_OF_OS_CALL;
     }
-    numbers[WIRE_OPTIONS] = WIRE_RECORDED | options->sources * WIRE_FIRST_SOURCE_OPTION |
-                            (timebase->uses_counter ? WIRE_USE_COUNTER : 0U) |
-                            (options->drop_when_full ? WIRE_DROP_WHEN_FULL : 0U) |
-                            (follows_threads ? WIRE_FOLLOW_THREADS : 0U) |
-                            (options->tracks_gpu_memory ? WIRE_TRACK_GPU_MEMORY : 0U);
+    numbers[WIRE_OPTIONS] =
+        WIRE_RECORDED | options->sources * WIRE_FIRST_SOURCE_OPTION |
+        (timebase->uses_counter ? WIRE_USE_COUNTER : 0U) |
+        (options->drop_when_full ? WIRE_DROP_WHEN_FULL : 0U) |
+        (samples_by_timers || options->sampling.scope == SAMPLE_NOTHING ? WIRE_MAPPINGS_UNWATCHED
+                                                                        : 0U) |
+        (follows_threads ? WIRE_FOLLOW_THREADS : 0U) |
+        (options->tracks_gpu_memory ? WIRE_TRACK_GPU_MEMORY : 0U);
     struct buffer text = {0};
     for (size_t i = 0; i < WIRE_NUMBER_COUNT; i++)
         buffer_format(&text, "%s%" PRIx64, i ? "," : "", numbers[i]);

@@ -1,6 +1,8 @@
 #include "record/process.h"
 
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "model/python.h"
@@ -117,6 +119,16 @@ static void count_ringless_events(struct process *process)
     process->lost = lost;
 }
 
+static void read_mappings_if_awaited(struct process *process)
+{
+    struct wire_segment *segment = process->segment;
+    if (!segment->awaits_reading)
+        return;
+    stacks_read_mappings(process->image, segment->unloads);
+    segment->awaits_reading = false;
+    syscall(SYS_futex, &segment->awaits_reading, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
 static uint64_t drain_until(struct process *process, uint64_t horizon_ticks)
 {
     atomic_fetch_add_explicit(&process->segment->heartbeat, 1, memory_order_relaxed);
@@ -133,6 +145,7 @@ static uint64_t drain_until(struct process *process, uint64_t horizon_ticks)
 uint64_t process_drain(struct process *process)
 {
     struct timebase *timebase = &process->recording->timebase;
+    read_mappings_if_awaited(process);
     process->switching.seen = atomic_load(&process->segment->capture);
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
     os_look_after(process, timebase_convert(timebase, ticks));

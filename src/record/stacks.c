@@ -145,6 +145,13 @@ void stacks_note_unloads(struct image *image, uint32_t unloads, int64_t ts)
     image->next_space_reading = 0;
 }
 
+void stacks_read_mappings(struct image *image, uint32_t unloads)
+{
+    stacks_note_unloads(image, unloads, timebase_now(&image->recording->timebase));
+    image->next_space_reading = 0;
+    read_space(image, 0);
+}
+
 /* Perf's news of a library is applied later than a probe's stack through it, or was lost. */
 void stacks_walk_probe(struct image *image, int64_t ts, const struct wire_stack *stack,
                        struct view bytes, bool is_recent)

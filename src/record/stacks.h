@@ -30,6 +30,9 @@ int64_t stacks_wall_time(const struct recording *recording, int64_t ts);
 /* Before a probe's stack, which says how many libraries its process had unloaded by that time. */
 void stacks_note_unloads(struct image *image, uint32_t unloads, int64_t ts);
 
+/* For a process without perf, which waits for this before it unloads a library or exits. */
+void stacks_read_mappings(struct image *image, uint32_t unloads);
+
 /* Each of these three fills `stacks.walk`. */
 void stacks_walk_sample(struct image *image, struct registers *registers,
                         const struct stack_copy *copy);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 static bool names_a_file(const char *path)
 {
@@ -118,10 +119,21 @@ static bool is_same_code(const struct mapping *a, const struct mapping *b)
            strcmp(module_path(a->module), module_path(b->module)) == 0;
 }
 
+static bool has_mappings(pid_t pid)
+{
+    char path[48], line[16];
+    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    return file_first_line(path, line, sizeof line);
+}
+
 void address_space_forget_unloaded(struct address_space *space)
 {
     struct address_space now = {space->modules, space->pid};
+    bool had_mappings = has_mappings(space->pid);
     address_space_read(&now, false);
+    /* A process that ends meanwhile cuts the list short. */
+    if (had_mappings && !has_mappings(space->pid))
+        now.mappings.count = 0;
     size_t kept = 0;
     vec_each (mapping, &space->mappings) {
         const struct mapping *there = STRETCH_HOLDING(&now.mappings, mapping->code.start);

@@ -22,6 +22,7 @@ enum wire_option {
     WIRE_DROP_WHEN_FULL = 4,
     WIRE_FOLLOW_THREADS = 8,
     WIRE_TRACK_GPU_MEMORY = 0x10,
+    WIRE_MAPPINGS_UNWATCHED = 0x20, /* the recorder knows only those that it reads in time */
     WIRE_FIRST_SOURCE_OPTION = 0x100,
 };
 

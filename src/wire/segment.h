@@ -64,6 +64,7 @@ struct wire_segment {
     _Atomic int32_t recorder_pid, process_pid;
     _Atomic uint32_t ring_count;
     _Atomic uint32_t unloads; /* as a stack that was written now would count them */
+    _Atomic uint32_t awaits_reading; /* a futex: the process's mappings are about to go */
     /* Events that had no ring to go to, also those of forks with no segment. */
     _Atomic uint64_t lost;
     alignas(64) struct wire_gate gate;

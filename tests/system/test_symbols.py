@@ -206,3 +206,14 @@ def test_a_call_from_a_library_has_its_stack_if_the_process_has_gone():
         finally:
             recorder.send_signal(signal.SIGCONT)
     assert [stack[-2:] for stack in Report().stacks_of("spans", "usleep")] == [("main", "nap")]
+
+
+@pytest.mark.parametrize("ending", ["return 0", "dlclose(library); _exit(0)"])
+def test_without_perf_a_last_call_from_a_library_has_its_stack(ending):
+    library = "int usleep(); int nap(void) { return usleep(100) + 1; }"
+    program = f"""void *dlopen(), *dlsym(), _exit(); int usleep(), dlclose();
+        int main(void) {{ usleep(100000); void *library = dlopen("./nap.so", 2);
+            ((int (*)(void))dlsym(library, "nap"))(); {ending}; }}"""
+    run("gcc", "-std=gnu17", "-w", "-xc", "-", "-shared", "-fPIC", "-o", "nap.so", input=library)
+    run("gcc", "-std=gnu17", "-w", "-xc", "-", "-ldl", input=program)
+    assert profile("-s", "none", "./a.out").stacks_of("spans", "usleep")[-1][-2:] == ("main", "nap")
