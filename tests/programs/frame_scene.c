@@ -1,4 +1,5 @@
-/* Writes a report of a graphics program from lines on standard input. Times are microseconds.
+/* frame_scene REPORT [PRESENT_MODE]: writes a graphics program's report from lines on standard
+ * input. Times are microseconds.
  *
  *   frame TID START LENGTH NAME
  *   api|os|thread_state TID START LENGTH NAME
@@ -68,7 +69,7 @@ static void add_line(struct scene *scene, char *line)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2)
+    if (argc < 2)
         return 2;
     struct scene scene = {model_create(open(argv[1], O_RDWR | O_CREAT | O_TRUNC, 0666))};
     uint32_t process = model_add_process(scene.model, PID, "game");
@@ -79,6 +80,8 @@ int main(int argc, char **argv)
         scene.threads[i] = model_add_thread(scene.model, process, PID + i, "game");
     for (int i = 0; i < QUEUES; i++)
         scene.queues[i] = stream_create(context, i, true);
+    if (argc > 2)
+        model_set_meta(scene.model, "present_mode", "%s", argv[2]);
     char line[256];
     while (fgets(line, sizeof line, stdin))
         add_line(&scene, line);

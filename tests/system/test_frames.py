@@ -47,8 +47,8 @@ class Game:
             self.submit(("draw", "scene", 2 * MS)).spend(cpu).present()
         return self
 
-    def save(self) -> str:
-        run(built("frame_scene"), "game.tutti", input="\n".join(self.lines) + "\n")
+    def save(self, present_mode: str = "fifo") -> str:
+        run(built("frame_scene"), "game.tutti", present_mode, input="\n".join(self.lines) + "\n")
         return "game.tutti"
 
 
@@ -88,6 +88,13 @@ def test_what_binds_a_frame() -> None:
     ]
     (row,) = table(path, "frame_sum")
     assert (row["CPU"], row["GPU"], row["Present"]) == (1, 2, 2)
+
+
+def test_slack_binds_only_with_vsync() -> None:
+    game = Game()
+    game.submit(("draw", "scene", 6 * MS)).present(10 * MS)
+    bounds = [table(game.save(mode), "frame_trace")[0]["Bound"] for mode in ("fifo", "immediate")]
+    assert bounds == ["presentation", "gpu"]
 
 
 def plant(game: Game, cause: str) -> None:

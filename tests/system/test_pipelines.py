@@ -80,7 +80,7 @@ def test_pipelines_of_one_call_and_of_one_pass() -> None:
     assert found["graphics pipeline 2"]["Compile (ns)"] == int(report.stdout) > 0
     assert found["graphics pipeline 1"]["Compile (ns)"] > 0
     assert [row["Uses"] for row in found.values()] == [1, 0, 0]
-    assert next(iter(found)) == "[several pipelines]"
+    assert next(iter(found)) == "[no single pipeline]"
     assert [row["Uses"] for row in by_name(record("batch", "--time-every-action")).values()] == [
         1,
         1,

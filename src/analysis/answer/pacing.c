@@ -73,8 +73,8 @@ void pacing_add_summary(struct buffer *out, const struct pacing *pacing)
     static const char *const bounds[FRAME_BOUND_COUNT] = {"the CPU", "the GPU", "presentation"};
     const struct frame_totals *totals = &pacing->totals;
     enum frame_bound bound = frames_main_bound(totals);
-    buffer_format(out, "The frames are bound by %s (%s of %s), at %.1f a second", bounds[bound],
-                  format_count(totals->bounds[bound]).text, format_count(totals->count).text,
+    buffer_format(out, "The frames are bound by %s for %.0f%% of their time. They run at %.1f FPS",
+                  bounds[bound], 100 * totals->bound_times[bound] / totals->time,
                   frames_per_second(totals));
     if (totals->stutters)
         buffer_format(out, ", with %s stutter%s.", format_count(totals->stutters).text,

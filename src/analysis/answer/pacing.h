@@ -14,7 +14,7 @@ struct pacing {
 };
 
 void pacing_find(struct pacing *pacing, const struct graph *graph, struct interval scope);
-/* One sentence on what binds the frames, and one on their stutters. */
+/* What binds the frames, their rate and their stutters. */
 void pacing_add_summary(struct buffer *out, const struct pacing *pacing);
 /* One for each cause of stutters. */
 void pacing_add_findings(struct findings *findings, const struct pacing *pacing,

@@ -242,9 +242,12 @@ void symptoms_find(struct symptoms *symptoms, const struct path *path, struct in
 {
     struct sorting sorting = {symptoms, path, path->graph, device_habits_find(path->graph, scope)};
     *symptoms = (struct symptoms){0};
+    /* A thread that submits frames waits for the rest of its engine, which is no input. */
+    bool has_frames =
+        input_has_kinds(&(struct analysis_input){&path->graph->store, 1}, KIND_BIT(KIND_FRAME));
     vec_each (thread, &path->graph->actors)
         vec_each (wait, &thread->waits)
-            if (is_starving(path->graph, thread, wait))
+            if (!has_frames && is_starving(path->graph, thread, wait))
                 intervals_add(&sorting.starving, (struct interval){wait->since, wait->cause.ts});
     intervals_settle(&sorting.starving);
     path_visit(path, scope, sort_piece, &sorting);

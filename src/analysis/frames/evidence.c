@@ -62,7 +62,9 @@ static void add_caller(struct buffer *out, struct store *store, const struct row
     path_names_free(&names);
 }
 
-static void add_most_sampled(struct buffer *out, const struct measured_frame *frame)
+/* Among the samples within that span: the presenting thread's, or those of all others. */
+static void add_most_sampled(struct buffer *out, const struct measured_frame *frame,
+                             const struct row *span, bool of_others)
 {
     struct store *store = frame->store;
     struct path_names names;
@@ -71,10 +73,13 @@ static void add_most_sampled(struct buffer *out, const struct measured_frame *fr
     path_names_init(&names, store);
     vec_extend(&counts, NAME_OTHER + 1);
     series_each (series, store_all_series(store)) {
-        if (series->shape != SHAPE_SAMPLE || !is_under(store, series, "thread", frame->thread))
+        if (series->shape != SHAPE_SAMPLE || !is_under(store, series, "process", frame->process) ||
+            is_under(store, series, "thread", frame->thread) == of_others)
             continue;
         struct cursor cursor;
-        cursor_open(&cursor, store, series, filter_by_time(frame->span.ts, row_end(&frame->span)));
+        cursor_open(&cursor, store, series,
+                    filter_by_time(MAX(span->ts, frame->span.ts),
+                                   MIN(row_end(span), row_end(&frame->span))));
         cursor.keeps_blocks = true;
         for (const struct row *sample; (sample = cursor_next(&cursor));) {
             uint32_t name = path_name_of_stack(&names, sample->stack);
@@ -86,7 +91,7 @@ static void add_most_sampled(struct buffer *out, const struct measured_frame *fr
         cursor_close(&cursor);
     }
     if (counts.items[most] >= FEWEST_SAMPLES) {
-        buffer_add_text(out, "; most samples are in ");
+        buffer_format(out, "; most samples%s are in ", of_others ? " of other threads" : "");
         text_add_clipped(out, names.all.items[most].text + strlen(SAMPLED_PREFIX), LONGEST_NAME);
     }
     vec_free(&counts);
@@ -116,6 +121,8 @@ static void add_calls(struct buffer *out, const struct judged_frame *stutter)
     if (call->dur < stutter->cause_excess / 2)
         buffer_format(out, ", and all such calls %s",
                       format_duration((double)frame->times.activities[stutter->cause]).text);
+    if (stutter->cause == ACTIVITY_THREAD)
+        add_most_sampled(out, frame, call, true);
     if (stutter->cause == ACTIVITY_FENCE && stutter->gpu_excess > stutter->cause_excess / 2) {
         buffer_add_text(out, ": ");
         add_gpu(out, stutter);
@@ -145,7 +152,7 @@ char *stutter_evidence(const struct judged_frame *stutter)
         break;
     case ACTIVITY_RUNNING:
         buffer_format(&text, "the thread ran %s longer than usual", excess.text);
-        add_most_sampled(&text, &stutter->measured);
+        add_most_sampled(&text, &stutter->measured, &stutter->measured.span, false);
         break;
     case ACTIVITY_BLOCKED:
         buffer_format(&text, "the thread slept %s longer than usual, in no traced call",
@@ -154,7 +161,7 @@ char *stutter_evidence(const struct judged_frame *stutter)
         break;
     case STUTTER_UNKNOWN:
         buffer_format(&text, "%s more than usual lies in no traced call", excess.text);
-        add_most_sampled(&text, &stutter->measured);
+        add_most_sampled(&text, &stutter->measured, &stutter->measured.span, false);
         add_missing_options(&text, stutter);
         break;
     default:

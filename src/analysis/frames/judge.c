@@ -29,6 +29,7 @@ const char *const stutter_cause_names[STUTTER_CAUSE_COUNT] = {
 struct neighbourhood {
     struct measured_frame frames[KEPT];
     size_t count;
+    bool has_vsync;
 };
 
 struct neighbours {
@@ -36,13 +37,21 @@ struct neighbours {
     size_t count;
 };
 
-static enum frame_bound bound_of(const struct measured_frame *frame)
+static bool may_wait_for_refresh(const struct store *store)
 {
-    if (frame->display_wait >= (frame->times.length + 3) / 4 &&
-        frame->times.gpu < frame->times.length / 10 * 9)
-        return FRAME_PRESENTATION;
+    const char *mode = catalog_meta(&store->catalog, "present_mode");
+    return !mode || (strcmp(mode, "immediate") != 0 && strcmp(mode, "mailbox") != 0);
+}
+
+/* A wait for the refresh is slack, which faster work would only add to. */
+static enum frame_bound bound_of(const struct measured_frame *frame, bool has_vsync)
+{
+    int64_t length = frame->times.length, cpu = frame_cpu_time(frame);
     int64_t gpu = MAX(frame->times.gpu, frame->gpu_wait);
-    return gpu > frame_cpu_time(frame) ? FRAME_GPU : FRAME_CPU;
+    bool has_slack = has_vsync && frame->display_wait >= (length + 3) / 4 && gpu < length / 10 * 9;
+    if (has_slack || frame->display_wait > MAX(cpu, gpu))
+        return FRAME_PRESENTATION;
+    return gpu > cpu ? FRAME_GPU : FRAME_CPU;
 }
 
 /* `part` points into `own`. Gives how far it lies above the median of that part. */
@@ -98,7 +107,7 @@ static struct judged_frame judge(const struct neighbourhood *all, size_t index)
     for (size_t i = index - MIN(index, NEIGHBOURS); i < all->count; i++)
         if (i != index)
             neighbours.times[neighbours.count++] = &all->frames[i % KEPT].times;
-    frame.bound = bound_of(&frame.measured);
+    frame.bound = bound_of(&frame.measured, all->has_vsync);
     if (neighbours.count < FEWEST_NEIGHBOURS || own->length < LEAST_EXCESS)
         return frame;
     int64_t excess = excess_of(&neighbours, own, &own->length);
@@ -129,6 +138,7 @@ bool frames_judge(struct store *store, const struct series *series, struct filte
     struct neighbourhood *all = NEW(struct neighbourhood);
     struct frame_meter *meter = frame_meter_open(
         store, series, (struct interval){first_start(store, series, window), INT64_MAX});
+    all->has_vsync = may_wait_for_refresh(store);
     bool has_more = true, goes_on = true;
     for (size_t index = 0; goes_on; index++) {
         while (has_more && all->count <= index + NEIGHBOURS) {

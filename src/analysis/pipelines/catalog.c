@@ -30,7 +30,7 @@ static struct pipeline *pipeline_for(struct pipeline_catalog *catalog, uint32_t 
     if (pipeline)
         return pipeline;
     pipeline = *vec_push(&catalog->all) = NEW(struct pipeline);
-    *pipeline = (struct pipeline){process, number, number ? "[unknown]" : "[several pipelines]",
+    *pipeline = (struct pipeline){process, number, number ? "[unknown]" : "[no single pipeline]",
                                   .compile_time = -1, .use.invocations = {-1, -1, -1}};
     map_put(&catalog->by_number, key_of(process, number), pipeline);
     return pipeline;

@@ -32,7 +32,7 @@ struct pipeline_note {
 
 struct pipeline {
     uint32_t process; /* its track */
-    int64_t number; /* 0 stands for the process's draws that several pipelines share */
+    int64_t number; /* 0 stands for the process's work that no single pipeline did */
     const char *name, *type, *cache;
     int64_t compile_time;
     VEC(struct pipeline_stage) stages;

@@ -14,11 +14,12 @@ struct ordering {
 static int rank_of(const struct outline_row *row)
 {
     static const char *const kinds[] = {
-        "gpu_metrics",  "device",    "console", "process",     "memory_usage",
-        "thread_state", "core",      "samples", "gil",         "gc",
-        "python",       "ranges",    "api",     "driver_work", "os",
-        "flame_chart",  "thread",    "",        "counters",    "counter",
-        "brief_calls",  "resources", "metrics", "overhead",    "cpus",
+        "gpu_metrics", "frames",       "pipelines",    "device",    "console",
+        "process",     "memory_usage", "thread_state", "core",      "samples",
+        "gil",         "gc",           "python",       "ranges",    "api",
+        "driver_work", "os",           "flame_chart",  "thread",    "",
+        "counters",    "counter",      "brief_calls",  "resources", "metrics",
+        "overhead",    "cpus",
     };
     int unknown = 0;
     for (int rank = 0; rank < (int)COUNT_OF(kinds); rank++) {

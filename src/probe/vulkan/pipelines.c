@@ -43,9 +43,13 @@ static void settle_deferred(VkDeferredOperationKHR operation, bool has_handles)
 {
     HOLD(&lock);
     uint32_t kept = 0;
-    list_each(each, &deferred) if (each->operation != operation) deferred.items[kept++] = *each;
-    else if (has_handles && *each->handle)
-        handle_map_put(&numbers, (uint64_t)*each->handle, each->number);
+    for (uint32_t i = 0; i < deferred.count; i++) {
+        struct deferred_pipeline each = deferred.items[i];
+        if (each.operation != operation)
+            deferred.items[kept++] = each;
+        else if (has_handles && *each.handle)
+            handle_map_put(&numbers, (uint64_t)*each.handle, each.number);
+    }
     deferred.count = kept;
 }
 

@@ -27,7 +27,7 @@ function titleOf({ frame, dur, bound, cause }: FrameBar): string {
 function Chart({ report, frames }: Props): JSX.Element {
   // One long stall would flatten all the others.
   const steady = frames.bars.filter(({ cause }) => !cause).map(({ dur }) => dur);
-  const top = Math.min(frames.max_ns, 3 * Math.max(frames.p50_ns, ...steady));
+  const top = Math.min(frames.max_ns, Math.max(3 * frames.p50_ns, 1.5 * Math.max(...steady)));
   const heightOf = (time: number): string => `${Math.min((100 * time) / top, 100)}%`;
   const go = (bar: FrameBar): void =>
     start(report.picks.goTo(bar).then(() => report.view.jump(padded(covering([bar]), 0.25))));

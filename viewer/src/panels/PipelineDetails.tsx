@@ -118,7 +118,8 @@ export function PipelineDetails({ report, which }: Props): JSX.Element {
       answer={answer}
       tools={pipeline && <Ways report={report} which={which} pipeline={pipeline} />}
       emptiness={
-        !which.number && "Record with --time-every-action to tell these pipelines' times apart."
+        !which.number &&
+        "These passes use several pipelines, or none. --time-every-action tells them apart."
       }
     >
       <section class="pipeline" tabIndex={0} aria-label="Shaders">

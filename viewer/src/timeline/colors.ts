@@ -26,6 +26,7 @@ const FAMILIES = new Map<string, Family>([
   ["collective", [335, 25, 0.1]],
   ["graph", [180, 25, 0.08]],
   ["video", [345, 30, 0.1]],
+  ["frame", [250, 0, 0.04]],
   ["api", [42, 44, 0.1]],
   ["library", [20, 40, 0.07]],
   ["python", [120, 90, 0.065]],
