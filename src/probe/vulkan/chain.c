@@ -29,7 +29,7 @@ void *chain_change(const void **chain, VkStructureType type, struct chain_copies
     for (const void **link = chain;;) {
         const VkBaseInStructure *original = *link;
         size_t size = structure_size(original->sType);
-        VkBaseInStructure *copy = size && list_reserve(copies, 1) ? malloc(size) : NULL;
+        VkBaseInStructure *copy = size && list_reserve(copies, 1) ? heap_take(1, size) : NULL;
         if (!copy)
             return NULL;
         *link = copies->items[copies->count++] = memcpy(copy, original, size);
@@ -41,7 +41,7 @@ void *chain_change(const void **chain, VkStructureType type, struct chain_copies
 
 void chain_free_copies(struct chain_copies *copies)
 {
-    list_each(copy, copies) free(*copy);
-    free(copies->items);
+    list_each(copy, copies) heap_give_back(*copy);
+    heap_give_back(copies->items);
     *copies = (struct chain_copies){0};
 }

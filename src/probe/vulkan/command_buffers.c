@@ -49,7 +49,7 @@ static void clear(struct recording *recording)
 static bool add_recording(struct command_pool *pool, VkCommandBuffer buffer, bool is_secondary)
 {
     HOLD(&lock);
-    if (!spare_recordings && !(spare_recordings = calloc(1, sizeof *spare_recordings)))
+    if (!spare_recordings && !(spare_recordings = heap_take(1, sizeof *spare_recordings)))
         return false;
     struct recording *recording = spare_recordings;
     if (!handle_map_put(&recordings_by_handle, (uint64_t)buffer, (uint64_t)recording))
@@ -83,7 +83,7 @@ static void remove_pool(struct command_pool *pool)
 {
     while (pool && pool->recordings)
         remove_recording(pool->recordings);
-    free(pool);
+    heap_give_back(pool);
 }
 
 static struct command_pool *any_pool_of(const struct vulkan_device *device)
@@ -108,7 +108,7 @@ VULKAN_OVERRIDE(VkResult, vkCreateCommandPool, VkDevice handle, const VkCommandP
 {
     struct vulkan_device *device = vulkan_device_of(handle);
     VkResult result = traced_vkCreateCommandPool(handle, info, allocator, created);
-    struct command_pool *pool = result == VK_SUCCESS ? malloc(sizeof *pool) : NULL;
+    struct command_pool *pool = result == VK_SUCCESS ? heap_take(1, sizeof *pool) : NULL;
     if (!pool)
         return result;
     bool is_protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT;

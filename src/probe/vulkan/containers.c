@@ -26,10 +26,13 @@ void lock_release(struct lock *const *lock)
 bool list_grow(void *items_address, uint32_t *capacity, size_t needed, size_t item_size)
 {
     size_t larger = MAX(needed, 2 * (size_t)*capacity + 4);
-    void *items;
-    memcpy(&items, items_address, sizeof items);
-    if (larger > UINT32_MAX || !(items = realloc(items, larger * item_size)))
+    void *old, *items = larger <= UINT32_MAX ? heap_take(larger, item_size) : NULL;
+    if (!items)
         return false;
+    memcpy(&old, items_address, sizeof old);
+    if (old)
+        memcpy(items, old, *capacity * item_size);
+    heap_give_back(old);
     memcpy(items_address, &items, sizeof items);
     *capacity = (uint32_t)larger;
     return true;
@@ -73,12 +76,12 @@ uint64_t handle_map_remove(struct handle_map *map, uint64_t key)
 static bool grow(struct handle_map *map)
 {
     struct handle_map larger = {.count = map->count, .capacity = MAX(2 * map->capacity, 16)};
-    if (!(larger.slots = calloc(larger.capacity, sizeof *larger.slots)))
+    if (!(larger.slots = heap_take(larger.capacity, sizeof *larger.slots)))
         return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].key)
             *slot_of(&larger, map->slots[i].key) = map->slots[i];
-    free(map->slots);
+    heap_give_back(map->slots);
     *map = larger;
     return true;
 }

@@ -1,12 +1,12 @@
-/* Locks, lists and maps for the layer. Zeros are an empty one of each. They use malloc, as any
- * Vulkan call may, and leave things as they were when it fails. */
+/* Locks, lists and maps for the layer. Zeros are an empty one of each. They stay as they were if
+ * there is no memory. */
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdlib.h>
 
 #include "base/macros.h"
+#include "probe/vulkan/heap.h"
 
 /* Not a pthread mutex, whose waits would be recorded as the program's. */
 struct lock {

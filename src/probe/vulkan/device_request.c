@@ -82,6 +82,6 @@ void device_request_make(struct device_request *request, struct vulkan_device *d
 void device_request_free(struct device_request *request)
 {
     chain_free_copies(&request->copies);
-    free(request->extensions.items);
-    free(request->offered.items);
+    heap_give_back(request->extensions.items);
+    heap_give_back(request->offered.items);
 }

@@ -15,8 +15,8 @@ static void destroy_pool(const struct vulkan_device *device, struct errand_pool 
 {
     device->below.vkDestroyCommandPool(device->handle, pool->handle, NULL);
     device->below.vkDestroyFence(device->handle, pool->fence, NULL);
-    free(pool->buffers.items);
-    free(pool);
+    heap_give_back(pool->buffers.items);
+    heap_give_back(pool);
 }
 
 static struct errand_pool *create_pool(const struct queue *queue)
@@ -26,10 +26,10 @@ static struct errand_pool *create_pool(const struct queue *queue)
                                     .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
                                     .queueFamilyIndex = queue->family};
     VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    struct errand_pool *pool = calloc(1, sizeof *pool);
+    struct errand_pool *pool = heap_take(1, sizeof *pool);
     if (!pool || device->below.vkCreateCommandPool(device->handle, &info, NULL, &pool->handle) !=
                      VK_SUCCESS) {
-        free(pool);
+        heap_give_back(pool);
         return NULL;
     }
     if (device->below.vkCreateFence(device->handle, &fence, NULL, &pool->fence) == VK_SUCCESS)

@@ -46,7 +46,7 @@ static struct owner *reserve_owner(struct owner *_Atomic *list, size_t object_si
         owner->next = *list;
         *list = owner;
     }
-    if (!owner || !(owner->object = calloc(1, object_size)))
+    if (!owner || !(owner->object = heap_take(1, object_size)))
         return NULL;
     owner->key = owner;
     return owner;
@@ -54,7 +54,7 @@ static struct owner *reserve_owner(struct owner *_Atomic *list, size_t object_si
 
 static void release_owner(struct owner *owner)
 {
-    free(owner->object);
+    heap_give_back(owner->object);
     owner->key = NULL;
 }
 
@@ -193,7 +193,7 @@ VULKAN_OVERRIDE(void, vkDestroyDevice, VkDevice handle, const VkAllocationCallba
     struct owner *owner = find_owner(devices, key_of(handle));
     timing_end(owner->object);
     traced_vkDestroyDevice(handle, allocator);
-    free(((struct vulkan_device *)owner->object)->objects->notes.slots);
+    heap_give_back(((struct vulkan_device *)owner->object)->objects->notes.slots);
     release_owner(owner);
 }
 

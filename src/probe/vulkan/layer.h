@@ -19,6 +19,8 @@
 #include "probe/vulkan/containers.h"
 #include "wire/vulkan.h"
 
+#pragma GCC poison malloc calloc realloc free /* see heap.h */
+
 #define VULKAN_FUNCTIONS(X) \
     VULKAN_INSTANCE_FUNCTIONS(X) VULKAN_DEVICE_FUNCTIONS(X) VULKAN_COMMAND_FUNCTIONS(X)
 

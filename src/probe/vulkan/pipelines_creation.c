@@ -55,7 +55,7 @@ static bool add_executables(struct device_request *request)
     VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *feature = NULL;
     if (chain_find(request->info.pNext, type)) {
         feature = device_request_change(request, type);
-    } else if (list_reserve(&request->copies, 1) && (feature = malloc(sizeof *feature))) {
+    } else if (list_reserve(&request->copies, 1) && (feature = heap_take(1, sizeof *feature))) {
         feature->sType = type;
         feature->pNext = (void *)request->info.pNext;
         request->info.pNext = request->copies.items[request->copies.count++] = feature;
@@ -124,7 +124,7 @@ static void ask_for_statistics(struct creation *creation, struct info_head *copy
 static void ask_for_feedback(struct creation *creation, struct info_head *copy)
 {
     VkPipelineCreationFeedback *results =
-        calloc(creation->stage_count + (size_t)1, sizeof *results);
+        heap_take(creation->stage_count + (size_t)1, sizeof *results);
     if (!(creation->own_results = results))
         return;
     creation->own_feedback = (VkPipelineCreationFeedbackCreateInfo){
@@ -136,8 +136,8 @@ static void ask_for_feedback(struct creation *creation, struct info_head *copy)
 /* What a deferred operation reads has to outlive the call, so it gets the program's own. */
 static void begin_call(struct call *call, size_t info_size)
 {
-    call->each = calloc(call->count, sizeof *call->each);
-    call->copies = call->each && !call->is_deferred ? calloc(call->count, info_size) : NULL;
+    call->each = heap_take(call->count, sizeof *call->each);
+    call->copies = call->each && !call->is_deferred ? heap_take(call->count, info_size) : NULL;
     if (call->copies)
         call->infos = memcpy(call->copies, call->infos, call->count * info_size);
     for (uint32_t i = 0; call->each && i < call->count; i++) {
@@ -209,10 +209,10 @@ static void end_call(struct call *call, const VkPipeline *pipelines,
             creation->number = pipelines_number(&pipelines[i], operation);
             tell_pipeline(call, creation, operation ? VK_NULL_HANDLE : pipelines[i], ended);
         }
-        free(creation->own_results);
+        heap_give_back(creation->own_results);
     }
-    free(call->each);
-    free(call->copies);
+    heap_give_back(call->each);
+    heap_give_back(call->copies);
 }
 
 #define OVERRIDE_CREATION(name, type, info_type) \

@@ -39,7 +39,7 @@ static uint32_t tell_code(const VkShaderModuleCreateInfo *info)
     if (!vulkan_wants(WIRE_VULKAN_SHADER_CODE))
         return 0;
     uint32_t number = ++last_shader;
-    struct body_with_payload *piece = calloc(1, sizeof *piece);
+    struct body_with_payload *piece = heap_take(1, sizeof *piece);
     for (size_t at = 0; piece && at < info->codeSize; at += sizeof piece->bytes) {
         uint32_t size = (uint32_t)MIN(info->codeSize - at, sizeof piece->bytes);
         piece->body =
@@ -47,7 +47,7 @@ static uint32_t tell_code(const VkShaderModuleCreateInfo *info)
         memcpy(piece->bytes, (const char *)info->pCode + at, size);
         write_with_payload(&piece->body, NULL, 0);
     }
-    free(piece);
+    heap_give_back(piece);
     return number;
 }
 
@@ -106,21 +106,21 @@ void pipelines_tell_stage(uint32_t pipeline, const VkPipelineShaderStageCreateIn
         stage->module ? NULL
                       : chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     uint32_t shader = code ? tell_code(code) : stage->module ? number_of(stage->module, false) : 0;
-    struct body_with_payload *record = calloc(1, sizeof *record);
+    struct body_with_payload *record = heap_take(1, sizeof *record);
     if (record) {
         record->body = (struct wire_pipeline){WIRE_PIPELINE_STAGE, pipeline,
                                               .stage = {shader, stage->stage, duration}};
         add_specializations(record, stage->pSpecializationInfo);
         write_with_payload(&record->body, stage->pName, 0);
     }
-    free(record);
+    heap_give_back(record);
     tell_gone(code ? shader : 0);
 }
 
 /* Structures of that type, for the driver to fill. NULL if there is no memory. */
 static void *blank_structures(uint32_t count, size_t size, VkStructureType type)
 {
-    char *all = count ? calloc(count, size) : NULL;
+    char *all = count ? heap_take(count, size) : NULL;
     for (uint32_t i = 0; all && i < count; i++)
         memcpy(all + i * size, &type, sizeof type);
     return all;
@@ -154,7 +154,7 @@ static void tell_statistics(const struct vulkan_device *device, VkPipeline pipel
     if (all && get(device->handle, &which, &count, all) >= VK_SUCCESS)
         for (uint32_t i = 0; i < count; i++)
             tell_statistic(number, &all[i]);
-    free(all);
+    heap_give_back(all);
 }
 
 void pipelines_tell_executables(const struct vulkan_device *device, VkPipeline pipeline,
@@ -177,5 +177,5 @@ void pipelines_tell_executables(const struct vulkan_device *device, VkPipeline p
         if (has_statistics)
             tell_statistics(device, pipeline, number, i);
     }
-    free(all);
+    heap_give_back(all);
 }

@@ -65,7 +65,7 @@ void queries_end(struct vulkan_device *device)
 {
     struct queries *queries = &device->timing->queries;
     list_each(pool, &queries->pools) device->below.vkDestroyQueryPool(device->handle, *pool, NULL);
-    free(queries->pools.items);
+    heap_give_back(queries->pools.items);
     for (size_t kind = 0; kind < QUERY_KIND_COUNT; kind++)
-        free(queries->spare[kind].items);
+        heap_give_back(queries->spare[kind].items);
 }

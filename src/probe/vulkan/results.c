@@ -68,7 +68,8 @@ struct execution *results_reserve(struct vulkan_device *device, uint64_t serial,
         return NULL;
     }
     struct execution *execution =
-        results->bytes ? malloc(sizeof *execution + (chunk_count + 1) * sizeof(uint32_t)) : NULL;
+        results->bytes ? heap_take(1, sizeof *execution + (chunk_count + 1) * sizeof(uint32_t))
+                       : NULL;
     if (!execution) {
         vulkan_report(WIRE_VULKAN_NO_RESOURCES, "memory for the results");
         return NULL;
@@ -96,7 +97,7 @@ static void finish(struct queue *queue, struct execution *execution, unsigned fl
     vulkan_write_fact(&body, NULL, 0);
     for (uint32_t i = 0; i <= execution->chunk_count; i++)
         results->spare.items[results->spare.count++] = execution->blocks[i];
-    free(execution);
+    heap_give_back(execution);
 }
 
 void results_cancel(struct queue *queue, struct execution *execution)
@@ -168,11 +169,11 @@ void results_end(struct vulkan_device *device)
     for (struct queue *queue = device->timing->queues; queue; queue = queue->next)
         for (struct execution *left = queue->first_pending, *next; left; left = next) {
             next = left->next;
-            free(left); /* the recorder counts it as unfinished */
+            heap_give_back(left); /* the recorder counts it as unfinished */
         }
     if (results->buffer)
         device->below.vkDestroyBuffer(device->handle, results->buffer, NULL);
     if (results->memory)
         device->below.vkFreeMemory(device->handle, results->memory, NULL);
-    free(results->spare.items);
+    heap_give_back(results->spare.items);
 }

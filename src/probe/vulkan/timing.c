@@ -81,14 +81,14 @@ void timing_end(struct vulkan_device *device)
     queries_end(device);
     for (struct queue *queue = timing->queues, *next; queue; queue = next) {
         next = queue->next;
-        free(queue->recordings.items);
-        free(queue->buffers.items);
-        free(queue->buffer_handles.items);
-        free(queue->masks.items);
-        free(queue->infos.items);
-        free(queue);
+        heap_give_back(queue->recordings.items);
+        heap_give_back(queue->buffers.items);
+        heap_give_back(queue->buffer_handles.items);
+        heap_give_back(queue->masks.items);
+        heap_give_back(queue->infos.items);
+        heap_give_back(queue);
     }
-    free(timing->families.items);
+    heap_give_back(timing->families.items);
 }
 
 /* Many programs never destroy their device. A fork has not got its memory. */
@@ -132,7 +132,7 @@ static void add_queue(VkDevice device_handle, VkQueue handle, uint32_t family, u
         queue = queue->next;
     if (queue || !handle || family >= timing->families.count)
         return;
-    if (!(queue = malloc(sizeof *queue))) {
+    if (!(queue = heap_take(1, sizeof *queue))) {
         vulkan_report(WIRE_VULKAN_NO_RESOURCES, "memory for a queue");
         return;
     }
