@@ -65,7 +65,7 @@ def vulkan_frames(figures: Figures) -> None:
 def vulkan_dispatches(figures: Figures) -> None:
     """Dispatches of 64 and 256 groups by turns, and submits of one tiny dispatch."""
     cases = BUILD / "tests" / "vulkan_cases"
-    run(*ONLY_VULKAN, cases, "scaling", 101)
+    run(*ONLY_VULKAN, cases, "scaling", 101, 1000)
     sized = "spans JOIN args ON id = event_id WHERE key = 'grid_x' AND value"
     small, large = (
         query("vk.tutti", f"SELECT dur FROM {sized} = {groups} ORDER BY 1 LIMIT 1 OFFSET 50")

@@ -12,14 +12,16 @@ test("a queue has rows for its work, and for what encloses that", async (t) => {
   process.env.VK_ICD_FILENAMES = `${DRIVERS}/${lavapipe}`;
   const options = ["-s", "none", "-t", "vulkan", "--time-every-action"];
   const file = recordedWith(options, "tests/vulkan_cases", "passes");
-  const [{ id, ts, dur }] = query(file, "SELECT * FROM spans WHERE name = 'stereo' LIMIT 1");
+  const [{ id, ts, dur }] = query(
+    file,
+    "SELECT * FROM spans WHERE kind = 'draw' AND name = 'stereo'",
+  );
 
   const viewer = await Viewer.open(t, file);
   for (const kind of ["draws", "memory", "submits", "command_buffers", "render_passes", "labels"])
     assert.ok(await viewer.row(kind).isVisible(), kind);
-  await viewer.show(ts, ts + dur);
-  const { x, width } = await viewer.find("#tracks").boundingBox();
-  await viewer.click(x + width * 0.7, await viewer.y(viewer.row("draw", "stereo")));
+  const x = await viewer.show(ts - dur, ts + 2 * dur);
+  await viewer.click(x(ts + dur / 2), await viewer.y(viewer.row("draw", "stereo")));
   assert.deepEqual(await viewer.selectedIds(), [id]);
-  assert.match(await viewer.text("#panel"), /vertex_invocations\s*6/);
+  assert.equal((await viewer.facts()).vertex_invocations, "6");
 });

@@ -25,7 +25,7 @@ check_output_is_unchanged() {
 }
 
 check_work_lies_within_its_wait() {
-    record 0 "$cases" scaling 20 && kernels 40 && is_sound &&
+    record 0 "$cases" scaling 20 1000 && kernels 40 && is_sound &&
         expect "late ends" "SELECT count(*) FROM links l JOIN spans w ON w.id = from_id
             WHERE l.kind = 'sync' AND w.ts + w.dur > to_ts + 20000" 0 &&
         echo "  the clock is mapped from: $(query "SELECT value FROM meta WHERE key = 'device_clock'")"

@@ -6,7 +6,7 @@ import statistics
 
 import pytest
 from lavapipe import ONLY_VULKAN, VALIDATION, driver, quirks
-from support import built, profile, run, tutti
+from support import Report, built, profile, run, tutti
 
 EVERY_ACTION = "--time-every-action"
 WORK = "kind IN ('kernel', 'draw', 'memcpy', 'memset')"
@@ -49,14 +49,14 @@ def test_runs_of_like_actions_are_timed_as_one():
     assert_sound(report)
     assert work(report, "actions", "pipeline", "grid_x", "bytes", "barriers", "dst_name") == [
         ("churn", 3, 1, 2, None, None, None),
-        ("pipeline 2", 1, 2, 5, None, None, None),
+        ("compute pipeline 2", 1, 2, 5, None, None, None),
         ("vkCmdCopyBuffer", 2, None, None, 1536, 2, "data"),
         ("vkCmdFillBuffer", 1, None, None, 400, None, "data"),
         ("vkCmdUpdateBuffer", 1, None, None, 8, None, "data"),
     ]
     assert row(report, "submits") == [("submit", 0, 5)]
     assert row(report, "command_buffers") == [("actions", 0, 5)]
-    assert report.links("event_wait") == [("pipeline 2", "vkCmdCopyBuffer")]
+    assert report.links("event_wait") == [("compute pipeline 2", "vkCmdCopyBuffer")]
     assert report.links("sync") == [("vkCmdUpdateBuffer", "vkQueueWaitIdle")]
     calls = report.counts("api")
     assert calls["vkCreateInstance"] == calls["vkQueueSubmit"] == calls["vkDestroyDevice"] == 1
@@ -80,7 +80,7 @@ def test_every_action_has_its_time_and_statistics():
     assert_sound(report)
     assert work(report, "compute_invocations", "bytes") == [
         *[("churn", 2 * 64, None)] * 3,
-        ("pipeline 2", 5 * 64, None),
+        ("compute pipeline 2", 5 * 64, None),
         ("vkCmdCopyBuffer", None, 1024),
         ("vkCmdCopyBuffer", None, 512),
         ("vkCmdFillBuffer", None, 400),
@@ -95,10 +95,10 @@ def test_every_action_has_its_time_and_statistics():
 
 
 def test_a_dispatch_with_four_times_the_work_takes_about_four_times_as_long():
-    """The quickest of each, since load only ever adds. scripts/bench holds it to 10%."""
-    report = record("scaling", 30, env={"LP_NUM_THREADS": "1"})
+    """The quickest of each, of many too short to be preempted. scripts/bench holds it to 10%."""
+    report = record("scaling", 150, 200, env={"LP_NUM_THREADS": "1"})
     durations = report.column("SELECT dur FROM spans WHERE kind = 'kernel' ORDER BY ts")
-    assert len(durations) == 60
+    assert len(durations) == 300
     assert 2.5 < min(durations[1::2]) / min(durations[::2]) < 6.5
 
 
@@ -106,7 +106,7 @@ def test_a_dispatch_with_four_times_the_work_takes_about_four_times_as_long():
     ("quirk", "clock"), [("", "timer"), ("no_clock narrow_counter", "launch calls")]
 )
 def test_work_lies_between_its_submit_and_the_end_of_its_wait(quirk, clock):
-    report = record("scaling", 3, env=quirks(quirk))
+    report = record("scaling", 3, 200, env=quirks(quirk))
     assert report.meta("device_clock") == clock
     starts = report.column("SELECT ts FROM spans WHERE name = 'vkQueueSubmit' ORDER BY ts")
     ends = report.column("SELECT ts + dur FROM spans WHERE name = 'vkQueueWaitIdle' ORDER BY ts")
@@ -118,7 +118,7 @@ def test_work_lies_between_its_submit_and_the_end_of_its_wait(quirk, clock):
 def test_each_simultaneous_execution_has_its_own_values():
     report = record("simultaneous", options=[EVERY_ACTION])
     assert_sound(report)
-    growing = work(report, "compute_invocations", "correlation", where="name = 'churn' AND dur > 0")
+    growing = work(report, "compute_invocations", "correlation", where=f"{WORK} AND name = 'churn'")
     assert growing == [("churn", 64 * 4**i, 1 if i < 4 else 2) for i in range(5)]
     assert row(report, "submits") == [("submit", 0, 6), ("submit", 0, 2), ("submit", 0, 2)]
 
@@ -126,7 +126,12 @@ def test_each_simultaneous_execution_has_its_own_values():
 def test_secondaries_nest_and_a_shared_one_is_timed_whole():
     report = record("secondaries")
     assert_sound(report, ["timed_whole"])
-    once = [("churn", 1, 1), ("pipeline 2", 2, None), ("churn", 1, 3), ("pipeline 2", 2, None)]
+    once = [
+        ("churn", 1, 1),
+        ("compute pipeline 2", 2, None),
+        ("churn", 1, 3),
+        ("compute pipeline 2", 2, None),
+    ]
     assert work(report, "actions", "grid_x") == 2 * once
     buffers = [("primary", 0, 4), ("shared", 1, 1), ("plain", 1, 1), ("shared", 1, 1)]
     assert row(report, "command_buffers") == 2 * buffers
@@ -166,7 +171,8 @@ def test_every_draw_is_counted_over_its_views():
     assert draws == 2 * (once + [("render pass 64x64", None, None)] + 3 * [("dynamic", 3, 1)])
     assert [count for _, _, count in row(report, "render_passes")] == 2 * [2, 1, 1, 40, 1, 3]
     # Helpers along the edges of a clipped triangle may count too.
-    assert 2 * 64 * 64 <= report.args("spans", "stereo")["fragment_invocations"] < 3 * 64 * 64
+    _, fragments = work(report, "fragment_invocations", where="kind = 'draw'")[4]
+    assert 2 * 64 * 64 <= fragments < 3 * 64 * 64
 
 
 @pytest.mark.full
@@ -186,7 +192,7 @@ def test_semaphores_and_fences_are_links(quirk, streams):
     name = "coalesce((SELECT value FROM args WHERE event_id = {0}.id AND key = 'grid_x'), {0}.name)"
     links = report.rows(
         f"SELECT {name.format('a')}, l.kind, {name.format('b')} FROM links l "
-        "JOIN spans a ON a.id = from_id JOIN spans b ON b.id = to_id WHERE l.kind != 'launch'"
+        "JOIN spans a ON a.id = from_id JOIN spans b ON b.id = to_id WHERE l.kind IN ('sync', 'event_wait')"
     )
     waits = [("vkSignalSemaphore", 1), (1, 2), (2, 3), (3, 4)]
     syncs = [(2, "vkWaitSemaphores"), (4, "vkWaitForFences")]
@@ -206,7 +212,8 @@ def test_timestamps_and_names_go_with_their_command_buffers():
     budgets = ["--allocated-timestamps", 32, "--allocated-event-buffer-memory-kb", 1]
     report = record("recycling", options=budgets)
     assert_sound(report)
-    assert report.counts("other") == {"submit": 400, "first": 1, "command buffer": 399}
+    names = [name for name, _, _ in row(report, "command_buffers")]
+    assert names == ["first"] + 399 * ["command buffer"]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +235,8 @@ def test_an_overflow_names_the_option_to_raise(option, size, loss, kept):
     ("quirk", "diagnostics", "kernels"),
     [
         ("no_timestamps", {"untimed_queue": 4}, 0),
-        ("transfer_only", {"untimed_queue": 4}, 0),
+        ("video_only", {"untimed_queue": 4}, 0),
+        ("transfer_only", {"untimed_work": 1}, 0),
         ("no_pools", {"no_resources": 2, "out_of_timestamps": 4}, 0),
         ("refusing", {"device_work_failed": 1}, 3),
         ("lost", {"device_lost": 1, "device_work_failed": 1}, 1),
@@ -261,6 +269,15 @@ def test_allocations_and_refusals(quirk, pool):
     (name,) = report.column("SELECT DISTINCT name FROM counters JOIN tracks ON id = track_id")
     assert name.startswith(pool)
     assert report.args("spans", "vkAllocateMemory") == {"result": -2}
+
+
+def test_a_queue_for_transfers_is_read_by_the_host():
+    """The double aborts on the commands that such a queue lacks."""
+    report = record(
+        "transfers", options=["--allocated-timestamps", 32], env=quirks("transfer_only")
+    )
+    assert_sound(report)
+    assert work(report, "bytes") == [("vkCmdFillBuffer", size) for size in (4, 4, 8, 8, 12, 12)]
 
 
 def test_copies_know_the_hosts_memory():
@@ -311,6 +328,14 @@ def test_validation_finds_nothing_and_results_are_the_same(case):
 @pytest.mark.parametrize("case", [*CASES, "labels", "devices", "many"])
 def test_likewise_on_a_new_driver(case, options):
     assert_valid(case, {**driver(is_new=True), **VALIDATION}, options)
+
+
+def test_likewise_on_a_queue_for_transfers():
+    env = {**driver(), **quirks("transfer_only"), **VALIDATION}
+    env["VK_LAYER_PATH"] += ":/usr/share/vulkan/explicit_layer.d"
+    env["VK_INSTANCE_LAYERS"] = "VK_LAYER_TEST_quirks:" + env["VK_INSTANCE_LAYERS"]
+    assert_valid("transfers", env, [])
+    assert len(work(Report())) == 6
 
 
 def test_the_loader_puts_validation_below():

@@ -35,10 +35,10 @@ def test_vkcube_shows_the_same_pictures(screen):
     command = [installed("vkcube"), "--c", 12, "--width", 256, "--height", 256]
     _, complaints, pictures = outcome(command, screen)
     assert len(set(pictures)) == 12
-    for options, name in (([], "render pass 256x256"), ([EVERY_ACTION], "pipeline 1")):
+    for options, name in (([], "render pass 256x256"), ([EVERY_ACTION], "graphics pipeline 1")):
         assert outcome(command, screen, options)[1:] == (complaints, pictures)
         assert Report().counts("draw") == {name: 12}
-    assert Report().args("spans", "pipeline 1")["vertex_invocations"] == 36
+    assert Report().column("SELECT value FROM args WHERE key = 'vertex_invocations'") == 12 * [36]
 
 
 def test_frames_run_from_present_to_present(screen):

@@ -17,11 +17,13 @@ static VkCommandBuffer lone_dispatch(const char *name, VkCommandBufferUsageFlags
     return end(buffer);
 }
 
-/* Arguments: how many pairs. The second of each has four times the work. */
+/* Arguments: how many pairs, and their rounds. The second of each has four times the work. */
 CASE(scaling)
 {
     rig_open(false);
-    VkCommandBuffer pair[] = {lone_dispatch(NULL, 0, 64, 1000), lone_dispatch(NULL, 0, 256, 1000)};
+    uint32_t rounds = (uint32_t)strtol(arguments[1], NULL, 10);
+    VkCommandBuffer pair[] = {lone_dispatch(NULL, 0, 64, rounds),
+                              lone_dispatch(NULL, 0, 256, rounds)};
     for (long i = 0; i < 2 * strtol(arguments[0], NULL, 10); i++)
         run(1, &pair[i % 2]);
     rig_close();
@@ -255,6 +257,22 @@ CASE(many)
     rig_close();
 }
 
+/* Three fills, each submitted twice. */
+CASE(transfers)
+{
+    rig_open(false);
+    for (uint32_t i = 1; i <= 3; i++) {
+        VkCommandBuffer buffer = begin(NULL, 0, NULL);
+        vkCmdFillBuffer(buffer, rig.buffer, SCRATCH, i * sizeof i, i);
+        barrier(buffer);
+        end(buffer);
+        run(1, &buffer);
+        run(1, &buffer);
+        vkFreeCommandBuffers(rig.device, rig.pool, 1, &buffer);
+    }
+    rig_close();
+}
+
 CASE(own_statistics)
 {
     rig_open(true);
@@ -344,6 +362,6 @@ CASE(stubborn)
 }
 
 MAIN(LISTED(scaling), LISTED(burst), LISTED(actions), LISTED(simultaneous), LISTED(secondaries),
-     LISTED(labels), LISTED(order), LISTED(recycling), LISTED(many), LISTED(own_statistics),
-     LISTED(memory), LISTED(devices), LISTED(abrupt), LISTED(late), LISTED(stubborn),
-     LISTED(passes), LISTED(heavy_draw))
+     LISTED(labels), LISTED(order), LISTED(recycling), LISTED(many), LISTED(transfers),
+     LISTED(own_statistics), LISTED(memory), LISTED(devices), LISTED(abrupt), LISTED(late),
+     LISTED(stubborn), LISTED(passes), LISTED(heavy_draw))

@@ -80,8 +80,9 @@ static void quirky_vkGetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice phy
         return;
     if (has("no_timestamps") || has("narrow_counter"))
         families->timestampValidBits = has("no_timestamps") ? 0 : 36;
-    if (has("transfer_only"))
-        families->queueFlags = VK_QUEUE_TRANSFER_BIT;
+    if (has("transfer_only") || has("video_only"))
+        families->queueFlags =
+            has("video_only") ? VK_QUEUE_VIDEO_DECODE_BIT_KHR : VK_QUEUE_TRANSFER_BIT;
     families->queueCount += has("two_queues");
 }
 
@@ -156,7 +157,7 @@ static VkResult quirky_vkQueueWaitIdle(VkQueue queue)
 static VkResult quirky_vkCreateQueryPool(VkDevice owner, const VkQueryPoolCreateInfo *info,
                                          const VkAllocationCallbacks *allocator, VkQueryPool *pool)
 {
-    if (has("no_timestamps") || has("transfer_only"))
+    if (has("no_timestamps") || has("video_only"))
         abort();
     return has("no_pools") ? VK_ERROR_OUT_OF_DEVICE_MEMORY
                            : OF_DEVICE(vkCreateQueryPool)(owner, info, allocator, pool);
@@ -188,6 +189,9 @@ static PFN_vkVoidFunction find_quirky(const char *name)
     OFFER(vkQueueWaitIdle)
     OFFER(vkCreateQueryPool)
     OFFER(vkCmdEndDebugUtilsLabelEXT)
+    if (has("transfer_only") && (strcmp(name, "vkCmdResetQueryPool") == 0 ||
+                                 strcmp(name, "vkCmdCopyQueryPoolResults") == 0))
+        return abort;
     return NULL;
 }
 

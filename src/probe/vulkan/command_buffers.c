@@ -7,7 +7,7 @@
 /* The program lets only one thread at a time use a pool or its buffers. */
 struct command_pool {
     struct vulkan_device *device;
-    bool is_timed;
+    bool is_timed, is_by_host;
     struct recording *recordings;
 };
 
@@ -39,6 +39,8 @@ static struct command_pool *pool_of(struct vulkan_device *device, VkCommandPool 
 
 static void clear(struct recording *recording)
 {
+    if (recording->now.is_by_host)
+        results_collect(recording->device); /* while its queries are still its own */
     if (recording->chunks.count)
         queries_give_back(recording->device, recording->chunks.items, recording->chunks.count);
     recording->steps.count = recording->chunks.count = recording->labels.count = 0;
@@ -114,8 +116,9 @@ VULKAN_OVERRIDE(VkResult, vkCreateCommandPool, VkDevice handle, const VkCommandP
     bool is_protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT;
     if (is_protected)
         vulkan_report(WIRE_VULKAN_UNTIMED_WORK, "that of protected command buffers");
-    *pool = (struct command_pool){device, !is_protected &&
-                                              !timing_obstacle(device, info->queueFamilyIndex)};
+    *pool = (struct command_pool){device,
+                                  !is_protected && !timing_obstacle(device, info->queueFamilyIndex),
+                                  timing_is_by_host(device, info->queueFamilyIndex)};
     objects_note(device, VK_OBJECT_TYPE_COMMAND_POOL, (uint64_t)*created, (uint64_t)pool);
     return result;
 }
@@ -193,8 +196,15 @@ VULKAN_OVERRIDE(VkResult, vkBeginCommandBuffer, VkCommandBuffer buffer,
         clear(recording);
         recording->now.is_timed = recording->pool->is_timed;
         recording->now.is_simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+        recording->now.is_by_host = recording->pool->is_by_host;
         if (recording->is_secondary)
             inherit(recording, info);
+        if (recording->now.is_timed && recording->now.is_by_host &&
+            recording->now.is_simultaneous) {
+            recording->now.is_timed = false;
+            vulkan_report(WIRE_VULKAN_UNTIMED_WORK,
+                          "that for simultaneous use on a queue for transfers only");
+        }
     }
     return traced_vkBeginCommandBuffer(buffer, info);
 }

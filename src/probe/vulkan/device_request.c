@@ -1,5 +1,7 @@
 #include "probe/vulkan/device_request.h"
 
+#include "probe/vulkan/timing.h"
+
 #include "probe/vulkan/pipelines.h"
 
 static void list_offered_extensions(struct device_request *request)
@@ -58,6 +60,30 @@ static bool add_statistics(struct device_request *request)
     return true;
 }
 
+/* Whoever offers the extension has the feature. A chain may name that in one of two ways. */
+static bool add_host_reset(struct device_request *request)
+{
+    const VkStructureType among_all = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
+    const VkStructureType alone = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES;
+    if (!device_request_add_extension(request, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME))
+        return false;
+    if (chain_find(request->info.pNext, among_all)) {
+        VkPhysicalDeviceVulkan12Features *all = device_request_change(request, among_all);
+        if (all)
+            all->hostQueryReset = VK_TRUE;
+        return all;
+    }
+    if (!chain_find(request->info.pNext, alone)) {
+        request->host_reset =
+            (VkPhysicalDeviceHostQueryResetFeatures){alone, (void *)request->info.pNext};
+        request->info.pNext = &request->host_reset;
+    }
+    VkPhysicalDeviceHostQueryResetFeatures *feature = device_request_change(request, alone);
+    if (feature)
+        feature->hostQueryReset = VK_TRUE;
+    return feature;
+}
+
 void device_request_make(struct device_request *request, struct vulkan_device *device,
                          const VkDeviceCreateInfo *asked)
 {
@@ -74,6 +100,9 @@ void device_request_make(struct device_request *request, struct vulkan_device *d
     device->has_clock =
         device_request_add_extension(request, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
     pipelines_add_to_request(request, device);
+    for (uint32_t i = 0; i < asked->queueCreateInfoCount && !device->has_host_reset; i++)
+        if (timing_is_by_host(device, asked->pQueueCreateInfos[i].queueFamilyIndex))
+            device->has_host_reset = add_host_reset(request);
     if (vulkan_wants(WIRE_VULKAN_EVERY_ACTION) &&
         !(device->has_statistics = add_statistics(request)))
         vulkan_report(WIRE_VULKAN_NO_STATISTICS, "the device's feature cannot be turned on");

@@ -7,6 +7,7 @@ struct device_request {
     VkDeviceCreateInfo info;
     const struct vulkan_device *device;
     VkPhysicalDeviceFeatures features;
+    VkPhysicalDeviceHostQueryResetFeatures host_reset;
     LIST(const char *) extensions;
     LIST(VkExtensionProperties) offered;
     struct chain_copies copies;

@@ -170,6 +170,7 @@ VULKAN_OVERRIDE(VkResult, vkCreateDevice, VkPhysicalDevice physical, const VkDev
         device->instance->handle, "vkCreateDevice");
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
+    timing_survey(device);
     struct device_request request;
     device_request_make(&request, device, info);
     uint64_t began = vulkan_call_begin("vkCreateDevice");
@@ -177,6 +178,7 @@ VULKAN_OVERRIDE(VkResult, vkCreateDevice, VkPhysicalDevice physical, const VkDev
     vulkan_call_end(began, result, 0);
     device_request_free(&request);
     if (result != VK_SUCCESS) {
+        heap_give_back(device->timing->families.items);
         release_owner(owner);
         return result;
     }

@@ -58,7 +58,7 @@ struct vulkan_device {
         VULKAN_COMMAND_FUNCTIONS(DISPATCH_FIELD)
     } below;
     uint16_t number;
-    bool is_group, has_statistics, has_clock;
+    bool is_group, has_statistics, has_clock, has_host_reset;
     bool has_feedback, has_executables; /* of pipelines */
     _Atomic bool is_lost;
     struct objects *objects;

@@ -10,7 +10,7 @@ struct chunk {
     uint32_t first;
     uint32_t further_views; /* a bit for each query that is not the first of its command */
     uint8_t kind, used;
-    bool needs_reset; /* at each submit: it was taken in a render pass, which allows none */
+    bool needs_reset; /* at each submit: it was taken where no reset is allowed */
     bool is_borrowed; /* from a secondary command buffer */
 };
 

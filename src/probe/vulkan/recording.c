@@ -30,7 +30,7 @@ static struct chunk *open_chunk(struct recording *recording, enum query_kind kin
     struct chunk chunk;
     if (!list_reserve(&recording->chunks, 1) || !queries_take(recording->device, kind, &chunk))
         return NULL;
-    chunk.needs_reset = now->is_in_pass;
+    chunk.needs_reset = now->is_in_pass || now->is_by_host;
     now->needs_reset |= chunk.needs_reset;
     if (!chunk.needs_reset)
         recording->device->below.vkCmdResetQueryPool(recording->handle, chunk.pool, chunk.first,

@@ -32,7 +32,7 @@ struct recording {
 
     /* Zeros at each beginning. */
     struct recording_state {
-        bool is_timed, is_simultaneous, needs_reset;
+        bool is_timed, is_by_host, is_simultaneous, needs_reset;
         bool counts_for_itself; /* a statistics query of the program's may be active */
         uint32_t open_chunks[QUERY_KIND_COUNT]; /* 1 + its place */
         uint32_t fresh_mark; /* 1 + the index of a timestamp that no work has followed */

@@ -74,7 +74,7 @@ struct execution *results_reserve(struct vulkan_device *device, uint64_t serial,
         vulkan_report(WIRE_VULKAN_NO_RESOURCES, "memory for the results");
         return NULL;
     }
-    *execution = (struct execution){NULL, serial, chunk_count};
+    *execution = (struct execution){.serial = serial, .chunk_count = chunk_count};
     for (uint32_t i = 0; i <= chunk_count; i++) {
         execution->blocks[i] = results->spare.count ? results->spare.items[--results->spare.count]
                                                     : results->blocks_touched++;
@@ -97,6 +97,7 @@ static void finish(struct queue *queue, struct execution *execution, unsigned fl
     vulkan_write_fact(&body, NULL, 0);
     for (uint32_t i = 0; i <= execution->chunk_count; i++)
         results->spare.items[results->spare.count++] = execution->blocks[i];
+    heap_give_back(execution->to_read);
     heap_give_back(execution);
 }
 
@@ -116,7 +117,20 @@ void results_await(struct queue *queue, struct execution *execution)
     results->pending_count++;
 }
 
-static bool has_come(const struct results *results, const struct execution *execution)
+static bool read_queries(const struct vulkan_device *device, const struct execution *execution)
+{
+    for (uint32_t i = execution->chunk_count; i-- > 0;) {
+        const struct chunk *chunk = &execution->to_read[i];
+        if (device->below.vkGetQueryPoolResults(
+                device->handle, chunk->pool, chunk->first, chunk->used, BLOCK_BYTES,
+                block_at(&device->timing->results, execution->blocks[i]), sizeof(uint64_t),
+                VK_QUERY_RESULT_64_BIT) != VK_SUCCESS)
+            return false;
+    }
+    return true;
+}
+
+static bool was_copied(const struct results *results, const struct execution *execution)
 {
     const char *signal = block_at(results, execution->blocks[execution->chunk_count]);
     /* The device has a barrier between the values and this. */
@@ -135,7 +149,7 @@ static void write_values(const struct queue *queue, const struct execution *exec
     }
 }
 
-void results_collect(struct vulkan_device *device)
+static void collect(struct vulkan_device *device, bool may_call)
 {
     struct results *results = &device->timing->results;
     if (!results->pending_count)
@@ -143,7 +157,8 @@ void results_collect(struct vulkan_device *device)
     HOLD(&results->lock);
     for (struct queue *queue = device->timing->queues; queue; queue = queue->next)
         for (struct execution *first; (first = queue->first_pending);) {
-            bool is_whole = has_come(results, first);
+            bool is_whole = first->to_read ? may_call && read_queries(device, first)
+                                           : was_copied(results, first);
             if (!is_whole && !device->is_lost)
                 break;
             if (is_whole)
@@ -152,6 +167,16 @@ void results_collect(struct vulkan_device *device)
             results->pending_count--;
             finish(queue, first, is_whole ? 0 : WIRE_BATCH_FAILED);
         }
+}
+
+void results_collect(struct vulkan_device *device)
+{
+    collect(device, !device->is_lost);
+}
+
+void results_collect_copied(struct vulkan_device *device)
+{
+    collect(device, false);
 }
 
 void results_lose_device(struct vulkan_device *device)
@@ -169,6 +194,7 @@ void results_end(struct vulkan_device *device)
     for (struct queue *queue = device->timing->queues; queue; queue = queue->next)
         for (struct execution *left = queue->first_pending, *next; left; left = next) {
             next = left->next;
+            heap_give_back(left->to_read);
             heap_give_back(left); /* the recorder counts it as unfinished */
         }
     if (results->buffer)

@@ -5,6 +5,7 @@
 
 #define BLOCK_BYTES (WIRE_VULKAN_BLOCK * sizeof(uint64_t))
 
+struct chunk;
 struct queue;
 
 /* A batch whose values are awaited. It has a block for each of its chunks, and then one that the
@@ -12,6 +13,7 @@ struct queue;
 struct execution {
     struct execution *next;
     uint64_t serial;
+    struct chunk *to_read; /* by the host, into the blocks; NULL if the device copies them */
     uint32_t chunk_count;
     uint32_t blocks[];
 };
@@ -34,8 +36,9 @@ struct execution *results_reserve(struct vulkan_device *device, uint64_t serial,
 void results_await(struct queue *queue, struct execution *execution);
 void results_cancel(struct queue *queue, struct execution *execution);
 
-/* Writes the values that have come. It makes no Vulkan call. */
+/* Writes the values that have come. The second makes no Vulkan call. */
 void results_collect(struct vulkan_device *device);
+void results_collect_copied(struct vulkan_device *device);
 /* The device may be NULL. */
 void results_lose_device(struct vulkan_device *device);
 void results_end(struct vulkan_device *device);

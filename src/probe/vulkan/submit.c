@@ -143,6 +143,36 @@ static bool replace_buffers(struct submit *submit, void *batch, uint32_t first)
     return true;
 }
 
+/* The last execution of each has ended, and was collected as this submit began. */
+static bool reset_by_host(const struct queue *queue, struct execution *execution)
+{
+    const struct vulkan_device *device = queue->device;
+    struct chunk *to_read = execution ? heap_take(execution->chunk_count, sizeof *to_read) : NULL;
+    if (execution)
+        execution->to_read = to_read;
+    list_each(recording, &queue->recordings) if (*recording) list_each(chunk, &(*recording)->chunks)
+    {
+        device->below.vkResetQueryPoolEXT(device->handle, chunk->pool, chunk->first, chunk->used);
+        if (to_read)
+            *to_read++ = *chunk;
+    }
+    return to_read;
+}
+
+/* False if the execution's values will not come. */
+static bool add_errands(struct submit *submit, void *batch, const struct execution *execution)
+{
+    struct queue *queue = submit->queue;
+    uint32_t first = queue->buffers.count;
+    bool is_whole = interleave(submit, batch, execution);
+    if (!is_whole) {
+        /* Its blocks must not be written once they are given back. */
+        queue->buffers.count = first;
+        interleave(submit, batch, NULL);
+    }
+    return replace_buffers(submit, batch, first) && is_whole;
+}
+
 static void notice_sharing(struct queue *queue, struct recording *recording)
 {
     const struct queue *last = atomic_exchange(&recording->last_queue, queue);
@@ -173,7 +203,6 @@ static void prepare_batch(struct submit *submit, void *batch, VkFence fence)
     struct queue *queue = submit->queue;
     bool needs_reset = false;
     uint32_t chunk_count = find_recordings(submit, batch, &needs_reset);
-    uint32_t first = queue->buffers.count;
     struct execution *execution = NULL;
     if (submit->is_told) {
         uint64_t serial = plan_begin(queue, submit->correlation);
@@ -187,13 +216,10 @@ static void prepare_batch(struct submit *submit, void *batch, VkFence fence)
     }
     if (!execution && !needs_reset)
         return;
-    if (!interleave(submit, batch, execution)) {
-        /* Its blocks must not be written once they are given back. */
-        results_cancel(queue, execution);
-        queue->buffers.count = first;
-        interleave(submit, batch, execution = NULL);
-    }
-    if (!replace_buffers(submit, batch, first) && execution) {
+    bool will_come = timing_is_by_host(queue->device, queue->family)
+                         ? reset_by_host(queue, execution)
+                         : add_errands(submit, batch, execution);
+    if (execution && !will_come) {
         results_cancel(queue, execution);
     } else if (execution) {
         *submit->end_of_executions = execution;

@@ -2,6 +2,8 @@
 
 #include "probe/vulkan/recording.h"
 
+#define WORKING_QUEUES (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)
+
 enum { CLOCK_PERIOD_MS = 100 };
 
 static struct lock lock;
@@ -37,7 +39,7 @@ static void announce_device(const struct vulkan_device *device)
     vulkan_write_fact(&body, all.properties.deviceName, 0);
 }
 
-void timing_begin(struct vulkan_device *device)
+void timing_survey(struct vulkan_device *device)
 {
     const struct vulkan_instance *instance = device->instance;
     struct timing *timing = device->timing;
@@ -50,6 +52,12 @@ void timing_begin(struct vulkan_device *device)
                                                                  timing->families.items);
         timing->families.count = count;
     }
+}
+
+void timing_begin(struct vulkan_device *device)
+{
+    struct timing *timing = device->timing;
+    device->has_host_reset &= device->below.vkResetQueryPoolEXT != NULL;
     device->has_clock = device->has_clock && has_device_domain(device);
     announce_device(device);
 
@@ -98,7 +106,14 @@ __attribute__((destructor)) static void collect_at_exit(void)
         return;
     HOLD(&lock);
     for (const struct timing *timing = timings; timing; timing = timing->next)
-        results_collect(timing->device);
+        results_collect_copied(timing->device);
+}
+
+bool timing_is_by_host(const struct vulkan_device *device, uint32_t family)
+{
+    const struct timing *timing = device->timing;
+    return family < timing->families.count &&
+           (timing->families.items[family].queueFlags & WORKING_QUEUES) == VK_QUEUE_TRANSFER_BIT;
 }
 
 const char *timing_obstacle(const struct vulkan_device *device, uint32_t family)
@@ -106,9 +121,10 @@ const char *timing_obstacle(const struct vulkan_device *device, uint32_t family)
     const struct timing *timing = device->timing;
     if (family >= timing->families.count || !timing->families.items[family].timestampValidBits)
         return "it has no timestamps";
-    if (!(timing->families.items[family].queueFlags &
-          (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)))
-        return "it has neither graphics nor compute, and so cannot copy timestamps";
+    if (!(timing->families.items[family].queueFlags & WORKING_QUEUES))
+        return "it is not for graphics, compute or transfers";
+    if (timing_is_by_host(device, family) && !device->has_host_reset)
+        return "it is for transfers only, and VK_EXT_host_query_reset cannot be turned on";
     if (device->is_group)
         return "its device is a group of several";
     return device->adopt ? NULL : "the loader is too old";

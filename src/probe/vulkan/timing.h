@@ -40,9 +40,14 @@ struct timing {
     struct results results;
 };
 
+/* The first comes before the device is created. */
+void timing_survey(struct vulkan_device *device);
 void timing_begin(struct vulkan_device *device);
 void timing_end(struct vulkan_device *device);
 
+/* Whether the family is for transfers only. It can write timestamps, but neither reset nor copy
+ * them, so the host does both. */
+bool timing_is_by_host(const struct vulkan_device *device, uint32_t family);
 /* Why the family's work cannot be timed, or NULL if it can. */
 const char *timing_obstacle(const struct vulkan_device *device, uint32_t family);
 /* NULL if there was no memory for it. */

@@ -59,7 +59,10 @@ static size_t add_name(const struct vulkan_device *device, struct vulkan_batch *
     } else if (step->kind <= WIRE_STEP_DISPATCH && step->pipeline &&
                !(name = vulkan_name(device, VK_OBJECT_TYPE_PIPELINE, step->pipeline))) {
         size_t place = batch->texts.count;
-        buffer_format(&batch->texts, "pipeline %" PRIu32, step->pipeline);
+        const char *type = step->kind == WIRE_STEP_DRAW ? "graphics"
+                           : strstr(given, "TraceRays") ? "ray tracing"
+                                                        : "compute";
+        buffer_format(&batch->texts, "%s pipeline %" PRIu32, type, step->pipeline);
         buffer_add_char(&batch->texts, '\0');
         return place;
     }
