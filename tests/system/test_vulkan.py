@@ -192,13 +192,31 @@ def test_semaphores_and_fences_are_links(quirk, streams):
     name = "coalesce((SELECT value FROM args WHERE event_id = {0}.id AND key = 'grid_x'), {0}.name)"
     links = report.rows(
         f"SELECT {name.format('a')}, l.kind, {name.format('b')} FROM links l "
-        "JOIN spans a ON a.id = from_id JOIN spans b ON b.id = to_id WHERE l.kind IN ('sync', 'event_wait')"
+        "JOIN spans a ON a.id = from_id JOIN spans b ON b.id = to_id "
+        "WHERE l.kind IN ('sync', 'event_wait')"
     )
     waits = [("vkSignalSemaphore", 1), (1, 2), (2, 3), (3, 4)]
     syncs = [(2, "vkWaitSemaphores"), (4, "vkWaitForFences")]
     syncs += [(3, "vkDeviceWaitIdle")] * (streams - 1)
     expected = [(a, "event_wait", b) for a, b in waits] + [(a, "sync", b) for a, b in syncs]
     assert sorted(links, key=str) == sorted(expected, key=str)
+
+
+def test_a_capture_times_a_command_buffer_from_before_it():
+    options = ["-t", "nvtx", "--capture-range", "nvtx", "--nvtx-capture", "wanted"]
+    report = record("late", options=options, env=VALIDATION)
+    assert "Validation" not in report.stdout
+    assert report.counts("api") == {"vkQueueSubmit": 1, "vkQueueWaitIdle": 1}
+    assert row(report, "command_buffers") == [("early", 0, 1)]
+    assert report.links("launch") == [("vkQueueSubmit", "churn")]
+
+
+def test_queries_within_passes_are_reset_outside_a_capture_too():
+    options = [EVERY_ACTION, "--start-after-submits", 2, "--limit-to-submits", 1]
+    report = record("passes", options=options, env=VALIDATION)
+    assert "Validation" not in report.stdout
+    assert [count for _, _, count in row(report, "render_passes")] == [2, 1, 1, 40, 1, 3]
+    assert row(report, "submits") == [("submit", 0, 48)]
 
 
 def test_the_programs_own_statistics_stay_right():

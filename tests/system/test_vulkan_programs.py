@@ -59,6 +59,20 @@ def test_frames_run_from_present_to_present(screen):
     assert not report.diagnostics()
 
 
+def test_five_frames_after_twenty_come_with_their_work(screen):
+    options = ["--start-after-frames", 20, "--limit-to-frames", 5]
+    report = profile(*options, installed("vkcube"), "--c", 40, env={**driver(), **screen})
+    launched = report.rows(
+        "SELECT value, count(w.id) FROM spans f JOIN args ON event_id = f.id AND key = 'frame' "
+        "LEFT JOIN links l ON l.kind = 'launch' AND from_ts BETWEEN f.ts AND f.ts + f.dur "
+        "LEFT JOIN spans w ON w.id = to_id AND w.kind = 'draw' AND w.dur > 0 "
+        "WHERE f.kind = 'frame' GROUP BY f.id ORDER BY 1"
+    )
+    assert launched == [(number, 1) for number in range(20, 25)]
+    assert report.counts("draw") == {"render pass 500x500": 5}
+    assert not report.rows("SELECT * FROM diagnostics WHERE source = 'vulkan'")
+
+
 @pytest.mark.parametrize(
     ("quirk", "mode"), [("", "immediate"), ("no_immediate", "mailbox"), ("only_fifo", "fifo")]
 )
