@@ -86,7 +86,8 @@ static void list_vulkan_devices(void *loader, struct trial *trial)
 
 static void try_vulkan(const char *probe, struct trial *trial)
 {
-    struct wire_variable search = wire_vulkan_variable(getenv(WIRE_SESSION_VARIABLE));
+    const char *session = getenv(WIRE_SESSION_VARIABLE);
+    struct wire_variable search = wire_vulkan_variable(session ? session : "");
     environ = launch_environment(&(struct wire_environment){{search}, 1});
     void *loader = dlopen("libvulkan.so.1", RTLD_NOW);
     trial->has_library = loader;

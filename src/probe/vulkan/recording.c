@@ -24,12 +24,12 @@ void recording_set_label(struct recording *recording, struct step *step, const c
     recording->labels.count += (uint32_t)length + 1;
 }
 
-static struct chunk *open_chunk(struct recording *recording, enum query_kind kind)
+static bool open_chunk(struct recording *recording, enum query_kind kind)
 {
     struct recording_state *now = &recording->now;
     struct chunk chunk;
     if (!list_reserve(&recording->chunks, 1) || !queries_take(recording->device, kind, &chunk))
-        return NULL;
+        return false;
     chunk.needs_reset = now->is_in_pass || now->is_by_host;
     now->needs_reset |= chunk.needs_reset;
     if (!chunk.needs_reset)
@@ -37,7 +37,7 @@ static struct chunk *open_chunk(struct recording *recording, enum query_kind kin
                                                      chunk_capacity(kind));
     recording->chunks.items[recording->chunks.count] = chunk;
     now->open_chunks[kind] = ++recording->chunks.count;
-    return &recording->chunks.items[recording->chunks.count - 1];
+    return true;
 }
 
 /* One that is taken must be written, since the copy of its value waits for it. */
@@ -48,10 +48,10 @@ static uint32_t take_query(struct recording *recording, enum query_kind kind, Vk
     uint32_t count = now->is_in_pass ? now->views : 1, place = now->open_chunks[kind];
     if (!now->is_timed || !count || count > chunk_capacity(kind))
         return WIRE_VULKAN_NO_VALUE;
-    struct chunk *chunk = place ? &recording->chunks.items[place - 1] : NULL;
-    if ((!chunk || chunk->used + count > chunk_capacity(kind)) &&
-        !(chunk = open_chunk(recording, kind)))
+    bool fits = place && recording->chunks.items[place - 1].used + count <= chunk_capacity(kind);
+    if (!fits && !open_chunk(recording, kind))
         return WIRE_VULKAN_NO_VALUE;
+    struct chunk *chunk = &recording->chunks.items[now->open_chunks[kind] - 1];
     uint32_t within = chunk->used;
     chunk->used = (uint8_t)(within + count);
     chunk->further_views |= (uint32_t)((UINT64_C(1) << count) - 2) << within;

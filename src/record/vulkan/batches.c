@@ -132,7 +132,8 @@ static void finish_batch(struct vulkan_queue *queue, const struct parsed *record
     }
     batch->is_awaited = false;
     batch->finished_ts = record->ts;
-    for (struct vulkan_batch *earlier = queue->first; earlier != batch; earlier = earlier->next)
+    for (struct vulkan_batch *earlier = queue->first; earlier && earlier != batch;
+         earlier = earlier->next)
         if (earlier->is_awaited)
             lose(queue, earlier, "device_work_untimed", "the times of a submit were dropped");
 }

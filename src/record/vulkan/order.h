@@ -22,7 +22,7 @@ struct waiter {
 struct ending *ending_create(void);
 /* Both take NULL. */
 struct ending *ending_retain(struct ending *ending);
-void ending_release(void *ending);
+void ending_release(void *pointer);
 void ending_resolve(struct model *model, struct ending *ending, struct event_ref last);
 void ending_link(struct model *model, struct ending *ending, struct waiter waiter);
 /* A call returned because of it, unless it had been waited for already. It may be NULL. */
@@ -38,8 +38,7 @@ void order_host_signal(struct vulkan_device *device, const struct wire_vulkan *r
 void order_host_wait(struct vulkan_device *device, const struct wire_vulkan *record,
                      struct event_ref call);
 /* What first brought a timeline to that value, or NULL. A wait may come before its signal. */
-struct ending *order_reaching(const struct vulkan_device *device, uint64_t timeline,
-                              uint64_t value);
+struct ending *order_reaching(const struct vulkan_device *device, uint64_t handle, uint64_t value);
 
 void order_forget(struct vulkan_device *device, VkObjectType type, uint64_t handle);
 /* Submits have gone untold, so what is known of signals may be stale. */
