@@ -8,11 +8,8 @@ import tempfile
 from pathlib import Path
 
 import analyzing
-<<<<<<< HEAD
-import graphics
-=======
 import capturing
->>>>>>> bb91eec (Capture on conditions, take orders from sessions, and keep a flight recorder)
+import graphics
 import importing
 import interpreters
 import recording
