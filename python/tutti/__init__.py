@@ -8,7 +8,7 @@ run.view()
 """
 
 from . import _magic
-from ._annotations import counter, mark
+from ._annotations import capture_start, capture_stop, counter, mark
 from ._annotations import range as range
 from ._binary import Error
 from ._magic import load_ipython_extension as load_ipython_extension
@@ -20,5 +20,6 @@ from ._viewer import Viewer
 
 # Without `open` and `range`, so that `import *` hides no built-in.
 __all__ = ["Error", "Report", "Run", "Table", "Viewer", "counter", "mark", "profile"]
+__all__ += ["capture_start", "capture_stop"]
 
 _magic.register_if_in_ipython()

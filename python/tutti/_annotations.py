@@ -28,16 +28,25 @@ class _Calls:
         self.mark, self.counter = table.mark, table.counter
 
 
+class _CaptureTable(ctypes.Structure):
+    _fields_ = (("start", ctypes.PYFUNCTYPE(None)), ("stop", ctypes.PYFUNCTYPE(None)))
+
+
 _calls: _Calls | None = None  # None outside a recording
+_capture: _CaptureTable | None = None
 
 
 def connect(probe: ctypes.PyDLL) -> None:
-    global _calls
+    global _calls, _capture
     get_table = getattr(probe, "tutti_get_annotations_v1", None)
     if get_table:
         get_table.restype = ctypes.POINTER(_Table)
         table = get_table()
         _calls = _Calls(table.contents) if table else None
+    get_capture = getattr(probe, "tutti_get_capture_v1", None)
+    if get_capture:
+        get_capture.restype = ctypes.POINTER(_CaptureTable)
+        _capture = get_capture().contents
 
 
 def _encoded(name: str) -> bytes:
@@ -135,6 +144,18 @@ def counter(name: str, value: float) -> None:
     calls = _calls
     if calls:
         calls.counter(_encoded(name), float(value))
+
+
+def capture_start() -> None:
+    """Under `tutti profile --capture-range tutti`, begins the capture."""
+    if _capture:
+        _capture.start()
+
+
+def capture_stop() -> None:
+    """Ends it."""
+    if _capture:
+        _capture.stop()
 
 
 connect(ctypes.PyDLL(None))  # finds the probe that `tutti profile` has preloaded

@@ -251,6 +251,9 @@ const struct option option_table[] = {
      "the address to listen on; 0.0.0.0 is all, as in a container (default: 127.0.0.1)"},
     {OPTION_ALLOW_HOST, FOR(VIEW), 0, "allow-host", FORM_LIST, "NAME,...",
      "also answer under these host names, such as a proxy's; *.example.org and * match many"},
+    {OPTION_SESSIONS, FOR(VIEW), 0, "sessions", FORM_BOOLEAN, NULL,
+     "list your running recordings, and let the page give them orders (default: true, unless files "
+     "are served beyond this machine)"},
     {OPTION_HELP, ALL_COMMANDS, 'h', "help", FORM_BOOLEAN, NULL, "show this help"},
 
     {OPTION_OUTPUT, FOR(PROFILE), 0, "export-profile", FORM_VALUE, NULL, NULL},

@@ -137,6 +137,7 @@ enum option_id {
     OPTION_HOST,
     OPTION_ALLOW_HOST,
     OPTION_NO_OPEN,
+    OPTION_SESSIONS,
     OPTION_COUNT,
     OPTION_IGNORED = OPTION_COUNT, /* another tool's, accepted with a note */
 };

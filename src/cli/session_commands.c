@@ -7,6 +7,8 @@
 #include "cli/console.h"
 #include "record/capture/sessions.h"
 
+enum { PATIENCE_MS = 2000 };
+
 /* Without a name, the only one. A pid stands for its program's session. To free. */
 static char *choose_session(const char *name, struct error *error)
 {
@@ -15,7 +17,7 @@ static char *choose_session(const char *name, struct error *error)
     struct session_list list = {0};
     struct buffer names = {0};
     char *chosen = name ? xstrdup(name) : NULL;
-    sessions_list(&list);
+    sessions_list(&list, PATIENCE_MS);
     vec_each (session, &list) {
         buffer_format(&names, "%s%s", names.count ? ", " : "", session->name);
         if (name ? session->pid == strtol(name, NULL, 10) : list.count == 1)
@@ -124,7 +126,7 @@ static int run_sessions(struct arguments *arguments)
     struct session_list list = {0};
     struct output output = {.fd = STDOUT_FILENO};
     struct table_writer writer;
-    sessions_list(&list);
+    sessions_list(&list, PATIENCE_MS);
     if (!list.count && format == FORMAT_TABLE) {
         vec_free(&list);
         say("you have no recording running");
@@ -134,7 +136,8 @@ static int run_sessions(struct arguments *arguments)
     writer.sink.begin(&writer.sink, columns, COUNT_OF(columns));
     vec_each (session, &list)
         writer.sink.row(&writer.sink,
-                        (struct cell[]){cell_text(session->name), cell_int(session->pid),
+                        (struct cell[]){cell_text(session->name),
+                                        cell_if_known(session->pid ? session->pid : -1),
                                         cell_text(collection_state_name(session->status.state)),
                                         cell_int(session->elapsed), cell_int(session->report_count),
                                         cell_text(session->status.detail),

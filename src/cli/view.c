@@ -84,8 +84,9 @@ static int run_view(struct arguments *arguments)
     int port;
     if (!read_port(arguments, &port, &error) || !kernel_classes_read(arguments, &error))
         return wrong_call(&error);
-    if (!arguments->operands.count) {
-        error_set(&error, "view needs a report or a trace");
+    if (!arguments->operands.count && !arguments_flag(arguments, OPTION_SESSIONS) &&
+        (arguments->values[OPTION_SESSIONS] || !live_has_recordings())) {
+        error_set(&error, "view needs a report or a trace, or a running recording");
         return wrong_call(&error);
     }
     const char *host =
@@ -100,6 +101,11 @@ static int run_view(struct arguments *arguments)
         status = EXIT_FAILURE;
     } else {
         char *allowed = arguments->values[OPTION_ALLOW_HOST];
+        /* An address that may be passed to colleagues gives no orders, unless that is asked for. */
+        server.live.is_enabled =
+            arguments->values[OPTION_SESSIONS]
+                ? arguments_flag(arguments, OPTION_SESSIONS)
+                : !arguments->operands.count || (listener.is_loopback && !allowed);
         for (const char *name; (name = list_next(&allowed));)
             access_allow_host(&server.access, name);
         announce(&server, arguments, &listener, host);
@@ -113,7 +119,7 @@ static int run_view(struct arguments *arguments)
 const struct command view_command = {
     .id = COMMAND_VIEW,
     .name = "view",
-    .operands = "FILE...",
+    .operands = "[FILE...]",
     .summary = "Show reports and traces on a timeline, in a browser",
     .examples = "  tutti view report1.tutti\n"
                 "  tutti view before.json.gz after.json.gz\n"

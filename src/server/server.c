@@ -65,7 +65,10 @@ static struct job *answer_api(struct server *server, struct request *request, co
         jobs_cancel(&server->jobs, request_text(request, "job"));
         buffer_add_text(&request->body, "{}");
     } else if (!route) {
-        request_refuse(request, MHD_HTTP_NOT_FOUND, "there is no route '%s'", name);
+        if (!live_answer(&server->live, &server->shelf, request, name))
+            request_refuse(request, MHD_HTTP_NOT_FOUND, "there is no route '%s'", name);
+    } else if (!server->shelf.reports.count) {
+        request_refuse(request, MHD_HTTP_CONFLICT, "no report is open");
     } else {
         if (request_has(request, "baseline"))
             request->baseline = choose_report(&server->shelf, request, "baseline");
@@ -205,6 +208,7 @@ void server_stop(struct server *server)
         MHD_stop_daemon(server->daemon);
     if (server->signals > 0)
         close(server->signals);
+    live_free(&server->live);
     shelf_close(&server->shelf);
     access_free(&server->access);
 }

@@ -4,11 +4,12 @@
 
 #include "server/access.h"
 #include "server/jobs.h"
-#include "server/shelf.h"
+#include "server/live.h"
 
 struct server {
     struct access access;
     struct shelf shelf;
+    struct live live;
     struct jobs jobs;
     struct MHD_Daemon *daemon;
     int signals;

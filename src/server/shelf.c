@@ -47,17 +47,32 @@ static void open_if_sealed(struct shelf *shelf, struct shelved_report *report)
         close(fd);
 }
 
-void shelf_open(struct shelf *shelf, char *const *paths, size_t count)
+static size_t append(struct shelf *shelf, const char *path)
 {
-    vec_extend(&shelf->reports, count);
     struct import_news *news =
-        mmap(NULL, count * sizeof *news, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, sizeof *news, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (news == MAP_FAILED)
         abort();
-    for (size_t i = 0; i < count; i++) {
-        shelf->reports.items[i] = (struct shelved_report){paths[i], .news = &news[i]};
-        open_if_sealed(shelf, &shelf->reports.items[i]);
-    }
+    *vec_push(&shelf->reports) = (struct shelved_report){xstrdup(path), .news = news};
+    open_if_sealed(shelf, &vec_last(&shelf->reports));
+    return shelf->reports.count - 1;
+}
+
+void shelf_open(struct shelf *shelf, char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        append(shelf, paths[i]);
+}
+
+size_t shelf_add(struct shelf *shelf, const char *path)
+{
+    struct stat ours, there;
+    vec_each (report, &shelf->reports)
+        if (report->outline && stat(path, &there) == 0 &&
+            fstat(report->outline->store->file.fd, &ours) == 0 && ours.st_dev == there.st_dev &&
+            ours.st_ino == there.st_ino)
+            return (size_t)(report - shelf->reports.items);
+    return append(shelf, path);
 }
 
 static void start_import(struct shelf *shelf, struct shelved_report *report)
@@ -130,8 +145,8 @@ void shelf_close(struct shelf *shelf)
         struct store *store = report->outline ? report->outline->store : NULL;
         outline_free(report->outline);
         store_close(store);
+        munmap(report->news, sizeof *report->news);
+        free(report->path);
     }
-    if (shelf->reports.count)
-        munmap(shelf->reports.items[0].news, shelf->reports.count * sizeof(struct import_news));
     vec_free(&shelf->reports);
 }

@@ -1,5 +1,6 @@
-/* The reports that were named on the command line; the server knows no other file. A sealed report
- * opens at once. Anything else is imported by a child process, while the page shows its progress.
+/* The reports that were named on the command line or by a session; the server knows no other file.
+ * A sealed report opens at once. Anything else is imported by a child process, while the page shows
+ * its progress.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 enum report_state { REPORT_WAITING, REPORT_IMPORTING, REPORT_READY, REPORT_FAILED };
 
 struct shelved_report {
-    const char *path;
+    char *path;
     enum report_state state;
     struct outline *outline; /* once it is ready */
     struct import_news {
@@ -29,6 +30,8 @@ struct shelf {
 };
 
 void shelf_open(struct shelf *shelf, char *const *paths, size_t count);
+/* Gives its index. One that is open already is not added again. */
+size_t shelf_add(struct shelf *shelf, const char *path);
 /* Takes in the imports that have ended, and starts further ones. True while some are left. */
 bool shelf_tend(struct shelf *shelf);
 /* Gives the report that is being looked at most of the memory for blocks. */

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from capturing import files, ranges_in, session
 from pythons import PYTHON
-from support import APIS_ONLY, RANGES, Report, built, profile, tutti
+from support import APIS_ONLY, RANGES, ROOT, Report, built, profile, tutti
 
 BY_RANGE = ["-s", "none", "--capture-range", "nvtx", "--nvtx-capture"]
 
@@ -101,7 +101,9 @@ def test_submits_are_counted_and_their_work_is_whole():
     assert report.links("launch") == [("clEnqueueNDRangeKernel", "a")] * 4
     assert report.value("SELECT sum(clipped) FROM spans WHERE kind = 'kernel'") == 0
     dangling = "SELECT id FROM spans UNION SELECT id FROM instants"
-    sql = f"SELECT count(*) FROM links WHERE from_id NOT IN ({dangling}) OR to_id NOT IN ({dangling})"
+    sql = (
+        f"SELECT count(*) FROM links WHERE from_id NOT IN ({dangling}) OR to_id NOT IN ({dangling})"
+    )
     assert report.value(sql) == 0 and report.diagnostics() == {}
 
     live = "instants JOIN args ON id = event_id WHERE clipped AND key = 'bytes'"
@@ -140,17 +142,22 @@ def test_a_delay_and_a_duration_leave_the_program_running(options):
 
 
 def test_samples_are_of_the_capture_alone(sampler):
-    source = """import ctypes, time
+    source = """import time, tutti
 def spin():
     end = time.thread_time() + 0.25
     while time.thread_time() < end: pass
 def before(): spin()
 def during(): spin()
-get = ctypes.CDLL(None).tutti_get_capture_v1
-get.restype = ctypes.POINTER(ctypes.CFUNCTYPE(None) * 2)
-start, stop = get().contents
-before(); start(); during(); stop(); before()"""
-    report = profile("-c", "tutti", PYTHON, "-Sc", source, before=sampler)
+before(); tutti.capture_start(); during(); tutti.capture_stop(); before()"""
+    report = profile(
+        "-c",
+        "tutti",
+        PYTHON,
+        "-Sc",
+        source,
+        before=sampler,
+        env={"PYTHONPATH": str(ROOT / "python")},
+    )
     frames, length = report.frames(), report.meta("duration")
     weights = dict(report.rows("SELECT source, sum(weight) FROM samples GROUP BY 1"))
     assert 0.1e9 < weights["cpu"] < 0.3e9 and 0.3 * length < weights["python"] < 1.1 * length

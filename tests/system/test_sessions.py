@@ -50,9 +50,7 @@ def test_a_silent_thread_shows_what_it_is_in():
             running.order("start")
             report = running.report_of("stop")
             assert ranges_in(report) == [("waiting", 0, 1), ("é" * 30 + "…", 1, 1)]
-            assert report.column(f"SELECT DISTINCT dur FROM {RANGES}") == [
-                report.meta("duration")
-            ]
+            assert report.column(f"SELECT DISTINCT dur FROM {RANGES}") == [report.meta("duration")]
         running.tell(*["push deep"] * 70)
         running.order("start")
         running.tell("ranges 1", *["pop"] * 72, "ranges 1")
@@ -101,7 +99,10 @@ with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as s:
     try:
         s.send(bytes.fromhex(sys.argv[2])); print(len(s.recv(1 << 16)))
     except ConnectionError: print(0)"""
-    with session("--start-later") as running, socket.socket(type=socket.SOCK_SEQPACKET, family=socket.AF_UNIX) as mock:
+    with (
+        session("--start-later") as running,
+        socket.socket(type=socket.SOCK_SEQPACKET, family=socket.AF_UNIX) as mock,
+    ):
         name = new_name()
         mock.bind(f"\0tutti/0/{name}")
         mock.listen()
@@ -135,7 +136,10 @@ def test_states_are_said_where_there_is_no_terminal():
         running.tell("begin")
         running.await_state("tracing")
         said = running.finish().stderr.splitlines()
-    assert said[:2] == ["tutti: waiting for cudaProfilerStart or tutti_capture_start", "tutti: tracing"]
+    assert said[:2] == [
+        "tutti: waiting for cudaProfilerStart or tutti_capture_start",
+        "tutti: tracing",
+    ]
 
 
 def test_a_key_starts_and_stops_under_a_status_line():

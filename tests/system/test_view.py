@@ -16,6 +16,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
+from capturing import session
 from support import NOBODY, TUTTI, Report, needs_root, public_trace, run, tutti, wait_until
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
@@ -251,7 +252,7 @@ def test_a_busy_port_is_named_and_the_usual_one_is_passed_over(server, pipeline)
 
 def test_wrong_calls_and_files_are_refused_at_once(pipeline):
     Path("notes.txt").write_text("Dear diary\n")
-    assert "needs a report" in tutti("view", status=2).stderr
+    assert "needs a report" in tutti("view", "--sessions=false", status=2).stderr
     assert "0 to 65535" in tutti("view", "--port", "70000", pipeline.path, status=2).stderr
     for name in ("absent.tutti", "notes.txt"):
         done = tutti("view", "--no-open", "--port", 0, pipeline.path, name, status=1)
@@ -410,3 +411,22 @@ def test_a_graph_launch_is_linked_to_all_its_kernels():
     with serving(path) as server:
         (row,) = server.get("events", limit=1)["rows"]
         assert len(server.get("event", id=row[5], ts=row[1])["event"]["links"]) == 450
+
+
+def test_sessions_are_offered_only_where_the_address_stays_at_home(pipeline):
+    with session("--keep-last", "1m") as running:
+
+        def listed(server):
+            return [s for s in server.get("sessions")["sessions"] if s["name"] == running.name]
+
+        with serving(pipeline.path, "--allow-host", "hub.example.org") as shared:
+            assert listed(shared) == []
+            assert shared.call("order", session=running.name, action="snapshot")[0] == 409
+        with serving(waits=False) as own:
+            assert own.call("outline")[0] == 409
+            own.get("order", session=running.name, action="snapshot")
+            wait_until(lambda: listed(own)[0]["reports"])
+            assert own.call("open", path=pipeline.path)[0] == 404
+            (path,) = listed(own)[0]["reports"]
+            assert own.get("open", path=path) == own.get("open", path=path) == {"report": 0}
+            assert own.get("outline")["rows"] and own.call("order", session="x")[0] == 400

@@ -7,8 +7,6 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.:+="
 
-enum { LOOK_PATIENCE_MS = 2000 };
-
 bool session_check_name(const char *name, struct error *error)
 {
     return (*name && strlen(name) <= SESSION_NAME_LIMIT && !name[strspn(name, NAME_CHARACTERS)]) ||
@@ -82,7 +80,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* All are asked first, so that a slow one costs its time only once. */
-void sessions_list(struct session_list *list)
+void sessions_list(struct session_list *list, int patience_ms)
 {
     enum { FLAGS_FIELD = 3, LISTENS = 0x10000 };
     char prefix[32], *line = NULL;
@@ -99,18 +97,25 @@ void sessions_list(struct session_list *list)
             continue;
         name[strcspn(name, "\n")] = '\0';
         int fd = send_request(name + strlen(prefix), &(struct session_request){0}, &ignored);
-        if (fd >= 0)
-            *vec_push(&asked) = fd;
+        if (fd < 0)
+            continue;
+        *vec_push(&asked) = fd;
+        struct session_reply *silent = memset(vec_push(list), 0, sizeof *silent);
+        silent->status =
+            (struct collection_status){COLLECTION_UNAVAILABLE, .detail = "as it does not answer"};
+        snprintf(silent->name, sizeof silent->name, "%s", name + strlen(prefix));
     }
     if (file)
         fclose(file);
     free(line);
-    int64_t deadline = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + LOOK_PATIENCE_MS;
-    vec_each (fd, &asked) {
+    int64_t deadline = clock_ns(CLOCK_MONOTONIC) / NS_PER_MS + patience_ms;
+    struct session_reply *reply = NEW(struct session_reply);
+    for (size_t i = 0; i < asked.count; i++) {
         int64_t left = deadline - clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
-        if (!receive_reply(*fd, (int)MAX(left, 0), vec_push(list)))
-            list->count--;
+        if (receive_reply(asked.items[i], (int)MAX(left, 0), reply))
+            list->items[i] = *reply;
     }
+    free(reply);
     vec_free(&asked);
     vec_sort(list, compare_names);
 }

@@ -45,8 +45,8 @@ bool session_check_name(const char *name, struct error *error);
 socklen_t session_address(const char *name, struct sockaddr_un *address);
 bool session_peer_is_owner(int socket);
 
-/* This user's, by name. Those that do not answer at once are left out. */
-void sessions_list(struct session_list *list);
+/* This user's, by name. One that does not answer in time is unavailable, and has pid 0. */
+void sessions_list(struct session_list *list, int patience_ms);
 /* Unless `waits`, it returns once the request is sent, and the reply is not touched. */
 bool session_ask(const char *name, struct session_request request, bool waits,
                  struct session_reply *reply, struct error *error);

@@ -191,7 +191,24 @@ export interface StackSet {
 }
 
 /** Those that answer at once. */
+export interface LiveSession {
+  name: string;
+  pid: number;
+  command: string;
+  state: "initialising" | "ready" | "waiting" | "tracing" | "unavailable" | "ended";
+  detail: string;
+  isCapturing: boolean;
+  keepsWindow: boolean;
+  isCompiling: boolean;
+  isWriting: boolean;
+  /** The latest, newest first. */
+  reports: string[];
+}
+
 export interface QuickRoutes {
+  sessions: { sessions: LiveSession[] };
+  order: object;
+  open: { report: number };
   reports: { reports: ShelvedReport[] };
   cancel: object;
   outline: Outline;

@@ -4,13 +4,15 @@ import { damagedReports, messageOf, outage } from "../api/client";
 import { showsHelp } from "../commands/command";
 import { formatBytes, sentence } from "../format";
 import { Panels } from "../panels/Panels";
+import { showsSessions } from "../state/live";
 import { notice } from "../state/notice";
 import type { Report } from "../state/report";
-import { currentContent, currentTab, shelf, tabNames } from "../state/shelf";
+import { currentContent, currentTab, isShelfEmpty, shelf, tabNames } from "../state/shelf";
 import { Timeline } from "../timeline/Timeline";
 import { Header } from "./Header";
 import { Help } from "./Help";
 import { IconButton } from "./Icon";
+import { SessionList, SessionsDialog } from "./Live";
 import { Menu } from "./Menu";
 
 function Message({
@@ -64,6 +66,12 @@ function Content(): JSX.Element {
         <Panels report={content} />
       </main>
     );
+  if (isShelfEmpty.value)
+    return (
+      <Message title="Recordings">
+        <SessionList />
+      </Message>
+    );
   if (outage.value) return <Message title={`Cannot open ${name}`} />;
   if (!shelved || shelved.state === "ready") return <Message title={`Opening ${name}`} />;
   const { state, step, done, total } = shelved;
@@ -108,6 +116,7 @@ export function App(): JSX.Element {
       <Content key={currentTab.value} />
       <Notice />
       <Menu />
+      {showsSessions.value && <SessionsDialog />}
       {showsHelp.value && <Help />}
     </>
   );

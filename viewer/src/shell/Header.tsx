@@ -9,6 +9,7 @@ import type { Report } from "../state/report";
 import { currentReport, currentTab, shelf, tabNames } from "../state/shelf";
 import { useAnswer } from "./hooks";
 import { Icon, IconButton } from "./Icon";
+import { SessionsButton } from "./Live";
 import { Tabs } from "./Tabs";
 
 const TYPING_PAUSE_MS = 150;
@@ -96,6 +97,7 @@ export function Header(): JSX.Element {
         current={currentTab.value}
         choose={(index) => (currentTab.value = index)}
       />
+      {tabs.length > 0 && <SessionsButton />}
       {report && <SearchBox key={report.index} report={report} />}
       {report && (
         <IconButton

@@ -12,6 +12,8 @@ const HEARTBEAT_MS = 2000;
 const ADDRESS_DELAY_MS = 120;
 
 export const shelf = signal<readonly ShelvedReport[]>([]);
+/** False until the server has said so. */
+export const isShelfEmpty = signal(false);
 export const currentTab = signal(0);
 /** A string says why a report could not be opened. */
 const opened = signal<ReadonlyMap<number, Report | string>>(new Map());
@@ -40,12 +42,17 @@ async function open(index: number): Promise<void> {
   opened.value = new Map(opened.value).set(index, content);
 }
 
+export async function refreshShelf(): Promise<readonly ShelvedReport[]> {
+  const { reports } = await ask("reports");
+  if (currentTab.value >= reports.length) currentTab.value = 0;
+  if (JSON.stringify(reports) !== JSON.stringify(shelf.value)) shelf.value = reports;
+  isShelfEmpty.value = !reports.length;
+  return reports;
+}
+
 async function poll(): Promise<void> {
-  const reply = await ask("reports").catch(() => undefined);
-  if (reply && currentTab.value >= reply.reports.length) currentTab.value = 0;
-  if (reply && JSON.stringify(reply.reports) !== JSON.stringify(shelf.value))
-    shelf.value = reply.reports;
-  const isImporting = reply?.reports.some(({ state }) => state !== "ready" && state !== "failed");
+  const reports = await refreshShelf().catch(() => undefined);
+  const isImporting = reports?.some(({ state }) => state !== "ready" && state !== "failed");
   setTimeout(() => void poll(), isImporting ? IMPORT_POLL_MS : HEARTBEAT_MS);
 }
 
