@@ -93,18 +93,13 @@ static void tell(const struct gate_state *gate, enum wire_gate_change change, ui
 static bool meets_condition(struct gate_state *gate, uint64_t ticks)
 {
     const struct wire_plan *plan = &gate->plan;
-    _Atomic uint64_t *progress = &attachment->segment->gate.progress;
-    switch (plan->opening) {
-    case WIRE_OPENS_AFTER_FRAMES:
-        return (*progress = ++gate->count) >= plan->opening_count;
-    case WIRE_OPENS_AFTER_SUBMITS:
-        return (*progress = ++gate->count) > plan->opening_count;
-    case WIRE_OPENS_AFTER_TICKS:
+    if (plan->opening == WIRE_OPENS_AFTER_TICKS) {
         gate->count = gate->count ? gate->count : ticks;
-        return (*progress = MAX(ticks, gate->count) - gate->count) >= plan->opening_count;
-    default:
-        return true;
+        return MAX(ticks, gate->count) - gate->count >= plan->opening_count;
     }
+    attachment->segment->gate.progress = ++gate->count;
+    /* A frame is counted at its end, and a submit at its beginning. */
+    return gate->count - (plan->opening == WIRE_OPENS_AFTER_SUBMITS) >= plan->opening_count;
 }
 
 /* False if it waits for something else. */

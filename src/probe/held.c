@@ -55,9 +55,10 @@ void held_resume(struct writer *writer)
     bool has_room = true;
     for (uint32_t i = 0; i < count && has_room; i++)
         has_room = write_begin(writer, held->channels[i] % WIRE_CHANNEL_LIMIT, held->names[i]);
-    for (uint16_t channel = 0; channel < writer->channels_used; channel++) {
+    for (uint32_t channel = 0; channel < writer->channels_used; channel++) {
         writer->channels[channel].held = 0;
         while (has_room && writer->channels[channel].skipped)
-            has_room = write_begin(writer, channel, "[nested too deeply before the capture]");
+            has_room =
+                write_begin(writer, (uint16_t)channel, "[nested too deeply before the capture]");
     }
 }

@@ -61,6 +61,25 @@ static void forget_clocks(struct catalog *catalog, int64_t before)
     catalog->clocks.count = catalog->clocks_written = kept;
 }
 
+/* `offsets` has the new place of each page, and then of each block. */
+static void settle_in(struct store_writer *writer, struct block_file file, const uint64_t *offsets)
+{
+    writer->file = file;
+    writer->unjournaled.count = 0;
+    for (size_t kind = 0; kind < DICTIONARY_COUNT; kind++)
+        vec_each (page, &writer->catalog.pages[kind])
+            page->offset = *offsets++;
+    vec_each (each, &writer->series) {
+        struct series_writer *series = *each;
+        vec_each (block, &series->blocks)
+            block->offset = *offsets++;
+        series->journaled = 0;
+        series->unjournaled = series->waiting.rows.count;
+        if (series->unjournaled)
+            *vec_push(&writer->unjournaled) = series;
+    }
+}
+
 int spool_move(struct store_writer *writer, int fd, int64_t forgotten_until)
 {
     struct catalog *catalog = &writer->catalog;
@@ -70,6 +89,7 @@ int spool_move(struct store_writer *writer, int fd, int64_t forgotten_until)
 
     struct block_file to;
     VEC(uint64_t) offsets = {0};
+    vec_reserve(&offsets, 1);
     block_file_create(&to, fd);
     catalog_write(catalog, CATALOG_DESCRIPTION, &to, &writer->codec);
     for (size_t kind = 0; kind < DICTIONARY_COUNT; kind++)
@@ -80,22 +100,8 @@ int spool_move(struct store_writer *writer, int fd, int64_t forgotten_until)
             *vec_push(&offsets) = copy_block(&writer->file, &to, block->offset);
 
     close(to.write_error ? fd : writer->file.fd);
-    if (!to.write_error) {
-        size_t moved = 0;
-        for (size_t kind = 0; kind < DICTIONARY_COUNT; kind++)
-            vec_each (page, &catalog->pages[kind])
-                page->offset = offsets.items[moved++];
-        writer->file = to;
-        vec_each (series, &writer->series) {
-            vec_each (block, &(*series)->blocks)
-                block->offset = offsets.items[moved++];
-            (*series)->journaled = 0;
-        }
-        writer->unjournaled.count = 0;
-        vec_each (series, &writer->series)
-            if (((*series)->unjournaled = (*series)->waiting.rows.count))
-                *vec_push(&writer->unjournaled) = *series;
-    }
+    if (!to.write_error)
+        settle_in(writer, to, offsets.items);
     writer->superseded_bytes = 0;
     vec_free(&offsets);
     return to.write_error;

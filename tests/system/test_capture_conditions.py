@@ -82,11 +82,9 @@ def test_a_program_asks_for_its_capture():
 
 
 def test_a_capture_lasts_while_any_process_holds_it():
-    child = "import subprocess as s; return s.Popen([sys.argv[1]], stdin=-1, stdout=-1, bufsize=0)"
-    source = f"""import sys
-def start(): {child}
-a, b = start(), start()
-for who, line in [(a, "begin"), (b, "begin"), (a, "end"), (b, "mark held"), (b, "end"), (b, "mark late")]:
+    source = """import subprocess, sys
+a, b = (subprocess.Popen([sys.argv[1]], stdin=-1, stdout=-1, bufsize=0) for _ in "ab")
+for who, line in zip([a, b, a, b, b, b], "begin,begin,end,mark held,end,mark late".split(",")):
     who.stdin.write(line.encode() + b"\\n"); who.stdout.readline()
 """
     report = profile("-c", "tutti", PYTHON, "-Sc", source, built("puppet"))

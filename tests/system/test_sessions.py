@@ -13,7 +13,7 @@ import termios
 from pathlib import Path
 
 from capturing import files, new_name, ranges_in, session, session_named
-from support import NOBODY, RANGES, TUTTI, Report, built, needs_root, run, tutti, wait_until
+from support import NOBODY, RANGES, TUTTI, Report, needs_root, run, tutti, wait_until
 
 
 def test_start_and_stop_as_often_as_wanted():
@@ -57,6 +57,17 @@ def test_a_silent_thread_shows_what_it_is_in():
         report = running.report_of("stop")
     assert [depth for name, depth, _ in ranges_in(report) if name == "range"] == [72, 0]
     assert report.diagnostics() == {} and report.path.name == "r.3.tutti"
+
+
+def test_an_order_does_not_use_up_the_start_condition():
+    with session("-c", "tutti", "--kill", "term") as running:
+        running.order("start")
+        running.tell("ranges 1")
+        assert running.report_of("stop").counts() == {"range": 1}
+        running.tell("begin", "ranges 2", "end")
+        running.recorder.wait(60)
+        running.finish(128 + signal.SIGTERM)
+    assert Report("r.2.tutti").counts() == {"range": 2}
 
 
 def test_a_plain_recording_takes_orders_too():
@@ -106,9 +117,9 @@ with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as s:
         name = new_name()
         mock.bind(f"\0tutti/0/{name}")
         mock.listen()
-        with subprocess.Popen([TUTTI, "start", "--session", name], stderr=subprocess.DEVNULL):
-            with mock.accept()[0] as client:
-                request = client.recv(1 << 16).hex()
+        order = [TUTTI, "start", "--session", name]
+        with subprocess.Popen(order, stderr=subprocess.DEVNULL), mock.accept()[0] as client:
+            request = client.recv(1 << 16).hex()
         words = [shutil.which("python3", path="/usr/bin"), "-c", knock, running.name, request]
         assert run(*NOBODY, *words).stdout == "0\n"
         running.await_state("ready")

@@ -85,22 +85,27 @@ static struct wire_plan first_plan(const struct capture *capture)
                               timebase_ticks_per_ns(&capture->intake->recording.timebase));
 }
 
+static void await_next(struct capture *capture, int64_t ts)
+{
+    bool has_next = capture->captures_ended <= capture->options->further_captures;
+    capture->is_armed = false;
+    set_plan(capture, has_next ? first_plan(capture) : (struct wire_plan){0});
+    if (has_next)
+        arm(capture, ts);
+}
+
 /* With `by_plan`, the probes know of the end, and have armed themselves again if they may. */
 static void close_at(struct capture *capture, int64_t ts, bool by_plan)
 {
     capture->current.end = MAX(ts, capture->current.start);
+    capture->captures_ended += !capture->current.is_extra;
     reports_add(capture, capture->current);
     capture->current = (struct window){0};
     capture->is_open = false;
-    bool repeats = ++capture->captures_ended <= capture->options->further_captures;
-    if (repeats && by_plan && capture->is_armed) {
-        capture->holders = 0;
-        return;
-    }
-    capture->is_armed = false;
-    set_plan(capture, repeats ? first_plan(capture) : (struct wire_plan){0});
-    if (repeats)
-        arm(capture, ts);
+    capture->holders = 0;
+    if (!by_plan || !capture->is_armed ||
+        capture->captures_ended > capture->options->further_captures)
+        await_next(capture, ts);
 }
 
 static void keep_time(struct capture *capture, int64_t now)
@@ -164,6 +169,8 @@ bool capture_start(struct capture *capture, struct window request, struct captur
     if (!limits.closing && !limits.duration)
         limits = own_limits(capture->options);
     capture->current = request;
+    capture->current.is_extra =
+        capture->options->start == START_BY_PLAN || capture->options->start == START_AFTER_DELAY;
     open_soon(capture, limits, capture_now(capture));
     switches_apply(capture);
     return true;
@@ -174,7 +181,7 @@ bool capture_stop(struct capture *capture, int client, struct error *error)
     if (!capture->is_open && capture->plan.opening == WIRE_OPENS_SOON) {
         bool awaited_frame = capture->plan.closing == WIRE_CLOSES_AFTER_FRAMES;
         window_free(&capture->current);
-        set_plan(capture, (struct wire_plan){0});
+        await_next(capture, capture_now(capture));
         return fail(error, "the capture was still waiting for a %s, and is called off",
                     awaited_frame ? "frame" : "submit");
     }

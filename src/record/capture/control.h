@@ -11,6 +11,7 @@ struct window {
     int64_t start, end;
     char *reason;
     char *output; /* a path in place of the recording's next, or NULL */
+    bool is_extra; /* ordered from outside, so the start condition has yet to be met */
     bool is_snapshot; /* of a capture that goes on, and will need the plain name */
     int client; /* a socket that waits for the report; 0 for none */
 };
