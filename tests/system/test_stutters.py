@@ -58,3 +58,10 @@ def test_phases_are_bound_by_the_cpu_and_then_the_gpu() -> None:
 def test_only_passes_without_a_barrier_could_overlap() -> None:
     assert "queue_overlap" in kinds_found(analyze(play("O" * 8, is_new=True).path))
     assert "queue_overlap" not in kinds_found(analyze(play("B" * 8, is_new=True).path))
+
+
+def test_a_late_capture_knows_the_pipelines_from_before_it() -> None:
+    report = play("." * 12, "--start-after-frames", "4", "--limit-to-frames", "5")
+    assert report.stats("frame_sum")[0]["Frames"] == 5
+    waves = report.stats("pipeline_sum")[0]
+    assert (waves["Name"], waves["Uses"], len(waves["Hashes"].split())) == ("waves", 5, 2)
