@@ -11,6 +11,8 @@ from measure import BUILD, TUTTI, Figures, Word, interleaved, median, query, run
 
 ZINK = ("LIBGL_ALWAYS_SOFTWARE=1", "MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink")
 SCENES = ("build", "texture", "shading", "bump", "ideas")
+# Traced or not, it may destroy its window while zink still presents, and then exits with 1.
+GLMARK = ("sh", "-c", 'glmark2 --reuse-context "$@"; true', "sh")
 PROFILE = (TUTTI, "profile", "-q", "-f", "-o", "vk")
 ONLY_VULKAN = (*PROFILE, "-t", "vulkan", "-s", "none")
 
@@ -31,9 +33,7 @@ def display() -> Iterator[str]:
 def frame_ms(*words: Word) -> float:
     """The mean over the scenes, by glmark2's own clock."""
     scenes = [f"--benchmark={scene}:nframes=60" for scene in SCENES]
-    times = re.findall(
-        r"FrameTime: ([\d.]+) ms", run(*words, "glmark2", "--reuse-context", *scenes).output
-    )
+    times = re.findall(r"FrameTime: ([\d.]+) ms", run(*words, *GLMARK, *scenes).output)
     if len(times) != len(SCENES):
         raise SystemExit("glmark2 did not run its scenes")
     return sum(map(float, times)) / len(times)
@@ -81,4 +81,5 @@ def vulkan_dispatches(figures: Figures) -> None:
     }
     runs = interleaved(7, *(partial(run, *tool, cases, "burst") for tool in tools.values()))
     for name, each in zip(tools, runs, strict=True):
-        figures.show(f"vkQueueSubmit, {name}", median(r.number("submit_ns") for r in each), "ns")
+        microseconds = median(done.number("submit_ns") for done in each) / 1000
+        figures.show(f"vkQueueSubmit, {name}", microseconds, "µs")
