@@ -3,6 +3,7 @@
 
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/nsight_names.h"
 #include "cli/program_options.h"
 #include "cli/project.h"
 
@@ -49,6 +50,8 @@ static int run_command(const struct command *command, char **words)
     } else {
         vec_each (name, &arguments.ignored)
             say("note: --%s has no effect in this version", *name);
+        if (command->id != COMMAND_PROFILE)
+            nsight_names_resolve(&arguments);
         status = command->run(&arguments);
     }
     arguments_free(&arguments);

@@ -11,6 +11,7 @@
 #include "cli/kernel_classes.h"
 #include "cli/metrics_help.h"
 #include "cli/metrics_options.h"
+#include "cli/overlay_options.h"
 #include "cli/project.h"
 #include "cli/python_options.h"
 #include "cli/shader_options.h"
@@ -122,7 +123,8 @@ static bool read_options(struct arguments *arguments, const void *sequel,
            metrics_options_read(arguments, &options->metrics_request, error) &&
            python_options_read(arguments, options, error) &&
            check_target(arguments, options, error) &&
-           capture_options_read(arguments, options, error);
+           capture_options_read(arguments, options, error) &&
+           overlay_options_read(arguments, options, error);
 }
 
 /* The report's name is found by making it for a moment. With %p it cannot be known yet. */

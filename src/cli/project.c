@@ -8,13 +8,24 @@
 #include "cli/project_paths.h"
 #include "import/json_file.h"
 
+#define STARTS \
+    " start-after-frames start-after-submits start-after-ms delay start-after-hotkey start-later " \
+    "capture-range keep-last "
+
 /* Ways to say one thing: any of them on the command line replaces all of them in the file. */
 static const char *const alternatives[] = {
-    " sample-frequency sample-period ",
-    " start-after-frames start-after-submits start-after-ms delay start-after-hotkey start-later "
-    "capture-range keep-last ",
+    STARTS,
     " limit-to-frames limit-to-submits ",
     " max-duration-ms duration ",
+    " sample-frequency sample-period ",
+};
+
+/* Options that go when the start condition that they refine is replaced. */
+static const struct refinement {
+    const char *start, *options;
+} refinements[] = {
+    {" capture-range ", " capture-range-end nvtx-capture "},
+    {" keep-last ", " trigger keep-after "},
 };
 
 struct project {
@@ -137,10 +148,14 @@ static bool is_overridden(const struct arguments *given, enum option_id id)
         return has_target || given->values[id];
     if (id == OPTION_DIR && given->values[OPTION_PID])
         return true;
-    /* What goes with a capture range goes when that does. */
-    if (is_listed(" capture-range-end nvtx-capture ", id) &&
-        !has_one_of(given, " capture-range ") && has_one_of(given, alternatives[1]))
+    const char *range = given->values[OPTION_CAPTURE_RANGE];
+    if (id == OPTION_RANGE_NAME && range && strcmp(range, "nvtx") != 0 &&
+        strcmp(range, "hgtx") != 0)
         return true;
+    for (size_t i = 0; i < COUNT_OF(refinements); i++)
+        if (is_listed(refinements[i].options, id) && has_one_of(given, STARTS) &&
+            !has_one_of(given, refinements[i].start))
+            return true;
     for (size_t i = 0; i < COUNT_OF(alternatives); i++)
         if (is_listed(alternatives[i], id) && has_one_of(given, alternatives[i]))
             return true;

@@ -47,12 +47,12 @@ static struct view queue_view(const struct queue *queue)
 static void queue_take(struct queue *queue, size_t size)
 {
     queue->taken += size;
-    struct view rest = queue_view(queue);
-    if (rest.size > queue->taken)
+    size_t left = queue->bytes.count - queue->taken;
+    if (!size || left > queue->taken)
         return;
-    if (rest.size)
-        memmove(queue->bytes.items, rest.at, rest.size);
-    queue->bytes.count = rest.size;
+    char *bytes = buffer_text(&queue->bytes);
+    memmove(bytes, bytes + queue->taken, left);
+    queue->bytes.count = left;
     queue->taken = 0;
 }
 

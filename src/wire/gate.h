@@ -39,7 +39,7 @@ struct wire_gate {
     _Atomic uint64_t progress; /* towards the plan's opening count */
     _Atomic uint32_t uses_device;
     _Atomic int32_t compilations; /* of pipelines, that are under way */
-    _Atomic uint32_t window; /* its latest one on X11, or 0 */
+    _Atomic uint32_t window; /* its latest one on X11; 0 once the recorder has taken it */
 };
 
 enum wire_gate_change {

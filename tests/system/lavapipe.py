@@ -48,10 +48,11 @@ def quirks(names):
 
 
 @contextlib.contextmanager
-def x_server():
+def x_server(*options):
     """Gives the variable that names it."""
     reading, writing = os.pipe()
     command = [installed("Xvfb"), "-displayfd", str(writing), "-nolisten", "tcp", "-noreset"]
+    command += options
     with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
         os.close(writing)
         try:

@@ -13,6 +13,7 @@ import termios
 from pathlib import Path
 
 import pytest
+from capturing import session
 from support import APIS_ONLY, TUTTI, Report, profile, tutti, wait_until
 
 OPTIONS = ["--capture-output", "-q", "--python-sampling=false", *APIS_ONLY]
@@ -253,6 +254,18 @@ print("restored")"""
         screen.wait_for(b"restored\r\n")
         assert screen.is_canonical()
     assert screen.shown == b"ready\r\nb'k'\r\nrestored\r\n"
+
+
+def test_a_capture_has_only_the_lines_of_its_time():
+    echo = ["sh", "-c", 'read go; echo $$; while read line; do echo "$line"; done']
+    with session("--capture-output", "--start-later", program=echo) as running:
+        running.tell("before")
+        running.order("start")
+        running.tell("during")
+        report = running.report_of("stop")
+        running.tell("after")
+        running.finish()
+    assert [row["Line"] for row in report.stats("console")] == ["during"]
 
 
 def test_it_is_refused_for_a_running_process():

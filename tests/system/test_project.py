@@ -86,6 +86,31 @@ def test_a_list_on_the_command_line_replaces_the_files():
     assert report.column("SELECT DISTINCT source FROM spans WHERE kind != 'overhead'") == ["nvtx"]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "start-after-frames = 9\nmax-duration-ms = 1",
+        "capture-range = nvtx\nnvtx-capture = step\ncapture-range-end = stop",
+        "keep-last = 1s\ntrigger = step>1s\nkeep-after = 1s",
+    ],
+)
+def test_a_start_condition_or_limit_replaces_the_files(lines):
+    Path("p").write_text(f"exe = {built('puppet')}\n{lines}\n{LEAN}")
+    script = "ranges 2\nbegin\nranges 3\nend\nranges 4\n"
+    report = profile("--project", "p", "-c", "tutti", "--duration", "1h", input=script)
+    assert report.counts() == {"range": 3}
+
+
+def test_conditions_that_conflict_within_the_file_are_refused():
+    said = refusal("exe = tell\ndelay = 1\nstart-later\nquiet\n")
+    assert "work/p:3: --delay and --start-later conflict" in said
+
+
+def test_launch_reads_it_too():
+    Path("work/p").write_text("exe = tell\nargs = a\n" + LEAN)
+    assert json.loads(tutti("launch", "--project", "work/p").stdout)["args"] == ["a"]
+
+
 CLEAN = "# remark\nexe = tell\nargs = é 'b c'\nenv-var = A=1\nquiet\n" + LEAN
 
 

@@ -7,6 +7,7 @@
 #include "record/capture/status.h"
 #include "record/capture/switches.h"
 #include "record/capture/terminal.h"
+#include "record/x11/hud.h"
 
 int64_t capture_now(struct capture *capture)
 {
@@ -255,6 +256,7 @@ void capture_begin(struct capture *capture, bool is_hookable)
     spooling_begin(capture);
     flight_begin(capture);
     capture->terminal = terminal_open(capture);
+    capture->hud = hud_open(capture);
     arm(capture, 0);
     switches_apply(capture);
 }
@@ -272,6 +274,7 @@ void capture_advance(struct capture *capture)
     session_server_answer(capture);
     if (terminal_take_key(capture->terminal))
         capture_toggle(capture);
+    hud_advance(capture->hud, capture);
     switches_apply(capture);
     reports_advance(capture, now);
     spooling_tend(capture, now);
@@ -284,6 +287,7 @@ void capture_finish(struct capture *capture, int64_t end, int wait_status)
     take_all_news(capture, end);
     terminal_close(capture->terminal);
     capture->terminal = NULL;
+    hud_close(capture->hud, capture);
     if (capture->is_open && capture_has_spool(capture)) {
         capture->current.end = end;
         *vec_push(&capture->reports.due) = capture->current;

@@ -63,6 +63,7 @@ struct capture {
 
     struct session_server *server;
     struct terminal *terminal;
+    struct hud *hud;
 };
 
 /* The plan that probes start with. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "record/x11/overlay.h"
 #include "wire/gate.h"
 
 /* A range or frame of that name that takes longer. */
@@ -36,6 +37,7 @@ struct capture_options {
     int64_t keep_last, keep_after; /* the flight recorder's window; 0 for none */
     VEC(struct slow_trigger) triggers;
 
+    struct overlay_options overlay;
     const char *session; /* its name, or NULL for the usual */
     void (*say)(const char *message); /* NULL to be quiet */
     /* Runs in a fork, with each capture's report. */

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatTime } from "../format";
 import { useAnswer } from "../shell/hooks";
+import { Icon } from "../shell/Icon";
 import { Tabs } from "../shell/Tabs";
 import { start } from "../state/notice";
 import type { Report } from "../state/report";
@@ -29,13 +30,17 @@ export function Console({ report }: { report: Report }): JSX.Element {
   const { rows = [], total = 0 } = answer.value ?? {};
   const tools = (
     <>
-      <input
-        type="search"
-        placeholder="Filter lines"
-        aria-label="Filter lines"
-        value={text}
-        onInput={({ currentTarget }) => (report.consoleText.value = currentTarget.value)}
-      />
+      <label class="field line-filter">
+        <Icon name="filter" />
+        <input
+          spellcheck={false}
+          autocomplete="off"
+          placeholder="Filter lines"
+          aria-label="Filter lines"
+          value={text}
+          onInput={({ currentTarget }) => (report.consoleText.value = currentTarget.value)}
+        />
+      </label>
       <Tabs
         class="segments"
         label="Stream"
