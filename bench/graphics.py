@@ -1,5 +1,6 @@
 """What tracing Vulkan costs, and how well it measures, on the default driver under Xvfb."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -10,7 +11,7 @@ from functools import partial
 from measure import BUILD, TUTTI, Figures, Word, interleaved, median, query, run
 
 ZINK = ("LIBGL_ALWAYS_SOFTWARE=1", "MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink")
-SCENES = ("build", "texture", "shading", "bump", "ideas")
+SCENES = ("build", "texture", "shading", "bump")
 # Traced or not, it may destroy its window while zink still presents, and then exits with 1.
 GLMARK = ("sh", "-c", 'glmark2 --reuse-context "$@"; true', "sh")
 PROFILE = (TUTTI, "profile", "-q", "-f", "-o", "vk")
@@ -30,17 +31,16 @@ def display() -> Iterator[str]:
             server.terminate()
 
 
-def frame_ms(*words: Word) -> float:
-    """The mean over the scenes, by glmark2's own clock."""
-    scenes = [f"--benchmark={scene}:nframes=60" for scene in SCENES]
-    times = re.findall(r"FrameTime: ([\d.]+) ms", run(*words, *GLMARK, *scenes).output)
-    if len(times) != len(SCENES):
-        raise SystemExit("glmark2 did not run its scenes")
-    return sum(map(float, times)) / len(times)
+def frame_ms(scenes: Iterator[str], *words: Word) -> float:
+    """Of the next scene, by glmark2's own clock."""
+    printed = run(*words, *GLMARK, f"--benchmark={next(scenes)}:nframes=150").output
+    if not (found := re.search(r"FrameTime: ([\d.]+) ms", printed)):
+        raise SystemExit(f"glmark2 did not run its scene:\n{printed}")
+    return float(found[1])
 
 
 def vulkan_frames(figures: Figures) -> None:
-    """glmark2 on zink, at 800 by 600: five scenes, taking turns with untraced runs."""
+    """glmark2 on zink, at 800 by 600: short runs of four scenes, paired with untraced ones."""
     tools: dict[str, tuple[Word, ...]] = {
         "untraced again, for the noise": (),
         "-t vulkan -s none": ONLY_VULKAN,
@@ -48,9 +48,12 @@ def vulkan_frames(figures: Figures) -> None:
         "the default options": PROFILE,
     }
     with display() as screen:
-        cases = [partial(frame_ms, "env", screen, *ZINK, *tool) for tool in ((), *tools.values())]
-        cases[0]()  # fills the driver's cache
-        base, *costs = interleaved(15, *cases)
+        cases = [
+            partial(frame_ms, itertools.cycle(SCENES), "env", screen, *ZINK, *tool)
+            for tool in ((), *tools.values())
+        ]
+        interleaved(len(SCENES), cases[0])  # fills the driver's cache
+        base, *costs = interleaved(10 * len(SCENES), *cases)
     if not query("vk.tutti", "SELECT count(*) FROM spans WHERE kind = 'draw'"):
         raise SystemExit("glmark2 did not use Vulkan")
     for (name, tool), cost in zip(tools.items(), costs, strict=True):

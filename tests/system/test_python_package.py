@@ -10,6 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from lavapipe import driver
 from pythons import PYTHON, VERSIONS
 from support import (
     RANGES,
@@ -378,6 +379,25 @@ def test_opencl_in_two_recordings():
     """)
     for n in (1, 2):
         assert sum(Report(f"report{n}.tutti").counts("memcpy").values()) == n
+
+
+def test_vulkan_in_two_recordings():
+    python(f"""
+        import ctypes
+        os.environ.update({driver()})
+        rig = ctypes.CDLL("{built("libvulkan_rig.so")}")
+        rig.lone_dispatch.restype = ctypes.c_void_p
+        with tutti.profile():
+            rig.rig_open(False)
+            buffer = ctypes.byref(ctypes.c_void_p(rig.lone_dispatch(None, 0, 1, 10)))
+            rig.run(1, buffer)
+        rig.run(1, buffer)
+        with tutti.profile():
+            rig.run(1, buffer)
+            rig.run(1, buffer)
+    """)
+    assert Report("report1.tutti").counts("kernel") == {"churn": 1}
+    assert Report("report2.tutti").counts("kernel") == {"compute pipeline 1": 2}
 
 
 @pytest.mark.full

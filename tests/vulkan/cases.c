@@ -8,15 +8,6 @@
 static const VkCommandBufferInheritanceInfo nothing_inherited = {
     VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
 
-static VkCommandBuffer lone_dispatch(const char *name, VkCommandBufferUsageFlags flags,
-                                     uint32_t groups, uint32_t rounds)
-{
-    VkCommandBuffer buffer = begin(name, flags, NULL);
-    dispatch(buffer, rig.named, groups, rounds);
-    barrier(buffer);
-    return end(buffer);
-}
-
 /* Arguments: how many pairs, and their rounds. The second of each has four times the work. */
 CASE(scaling)
 {
@@ -73,7 +64,7 @@ CASE(actions)
     vkCmdFillBuffer(buffer, rig.buffer, SCRATCH + 4096, 400, 7);
     vkCmdUpdateBuffer(buffer, rig.buffer, SCRATCH + 8192, 8, "updated");
     barrier(buffer);
-    run(1, (VkCommandBuffer[]){end(buffer)});
+    run(1, (VkCommandBuffer[]){finish(buffer)});
     rig_close();
 }
 
@@ -87,7 +78,7 @@ CASE(simultaneous)
     barrier(buffer);
     dispatch(buffer, rig.unnamed, 1, 0);
     barrier(buffer);
-    VkCommandBuffer thrice[] = {end(buffer), buffer, buffer};
+    VkCommandBuffer thrice[] = {finish(buffer), buffer, buffer};
     VkDeviceGroupSubmitInfo group = {VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO,
                                      .commandBufferCount = 1,
                                      .pCommandBufferDeviceMasks = &(uint32_t){1}};
@@ -112,12 +103,12 @@ CASE(secondaries)
     dispatch(shared, rig.unnamed, 4, 10);
     dispatch(shared, rig.unnamed, 4, 10);
     barrier(shared);
-    VkCommandBuffer inner[] = {end(shared), end(plain), shared},
+    VkCommandBuffer inner[] = {finish(shared), finish(plain), shared},
                     primary = begin("primary", 0, NULL);
     dispatch(primary, rig.named, 1, 10);
     barrier(primary);
     vkCmdExecuteCommands(primary, 3, inner);
-    end(primary);
+    finish(primary);
     run(1, &primary);
     run(1, &primary);
     rig_close();
@@ -144,10 +135,10 @@ CASE(labels)
     name_object(VK_OBJECT_TYPE_QUEUE, rig.queue, "main queue");
     label.pLabelName = "endless";
     EXTENSION(vkQueueBeginDebugUtilsLabelEXT)(rig.queue, &label);
-    run(1, (VkCommandBuffer[]){end(first)});
+    run(1, (VkCommandBuffer[]){finish(first)});
     label.pLabelName = "last submit";
     EXTENSION(vkQueueBeginDebugUtilsLabelEXT)(rig.queue, &label);
-    run(1, (VkCommandBuffer[]){end(second)});
+    run(1, (VkCommandBuffer[]){finish(second)});
     EXTENSION(vkQueueEndDebugUtilsLabelEXT)(rig.queue);
     rig_close();
 }
@@ -177,7 +168,7 @@ static void submit_between(VkQueue queue, struct point after, uint32_t groups, s
     VkCommandBufferSubmitInfo buffer = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL,
                                         begin(NULL, 0, NULL)};
     dispatch(buffer.commandBuffer, rig.named, groups, 10);
-    end(buffer.commandBuffer);
+    finish(buffer.commandBuffer);
     VkSubmitInfo2 batch = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
         .waitSemaphoreInfoCount = after.semaphore != NULL,
@@ -251,7 +242,7 @@ CASE(many)
         dispatch(buffer, rig.named, 1, 10);
         barrier(buffer);
     }
-    run(1, (VkCommandBuffer[]){end(buffer)});
+    run(1, (VkCommandBuffer[]){finish(buffer)});
     vkFreeCommandBuffers(rig.device, rig.pool, 1, &buffer);
     run(1, (VkCommandBuffer[]){lone_dispatch(NULL, 0, 2, 10)});
     rig_close();
@@ -265,7 +256,7 @@ CASE(transfers)
         VkCommandBuffer buffer = begin(NULL, 0, NULL);
         vkCmdFillBuffer(buffer, rig.buffer, SCRATCH, i * sizeof i, i);
         barrier(buffer);
-        end(buffer);
+        finish(buffer);
         run(1, &buffer);
         run(1, &buffer);
         vkFreeCommandBuffers(rig.device, rig.pool, 1, &buffer);
@@ -290,7 +281,7 @@ CASE(own_statistics)
     barrier(buffer);
     dispatch(buffer, rig.named, 5, 10);
     barrier(buffer);
-    run(1, (VkCommandBuffer[]){end(buffer)});
+    run(1, (VkCommandBuffer[]){finish(buffer)});
     uint32_t count;
     OK(vkGetQueryPoolResults(rig.device, pool, 0, 1, sizeof count, &count, sizeof count, 0));
     printf("invocations %u\n", count);

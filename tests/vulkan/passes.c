@@ -145,7 +145,7 @@ static void open_scene(void)
     vkCmdClearColorImage(buffer, scene.image, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){0}, 1,
                          &layers);
     barrier(buffer);
-    run(1, (VkCommandBuffer[]){end(buffer)});
+    run(1, (VkCommandBuffer[]){finish(buffer)});
 }
 
 /* The pixels become part of the checksum. */
@@ -156,7 +156,7 @@ static void close_scene(void)
                              .imageExtent = {SIDE, SIDE, 1}};
     vkCmdCopyImageToBuffer(buffer, scene.image, VK_IMAGE_LAYOUT_GENERAL, rig.buffer, 1, &all);
     barrier(buffer);
-    run(1, (VkCommandBuffer[]){end(buffer)});
+    run(1, (VkCommandBuffer[]){finish(buffer)});
     vkDestroyPipeline(rig.device, scene.classic, NULL);
     vkDestroyPipeline(rig.device, scene.dynamic, NULL);
     vkDestroyPipeline(rig.device, scene.stereo, NULL);
@@ -211,7 +211,7 @@ static VkCommandBuffer drawing_secondary(const char *name, VkCommandBufferUsageF
                                                 NULL, scene.pass};
     VkCommandBuffer buffer = begin(name, CONTINUING | flags, &inherited);
     draw(buffer, scene.classic, 7);
-    return end(buffer);
+    return finish(buffer);
 }
 
 /* Six passes, of 2, 1, 2, 40, 0 and 1 + 2 draws. All are submitted twice. */
@@ -238,7 +238,7 @@ void case_passes(char **arguments)
     render(first, 0, 0, 0);
     render(first, VK_RENDERING_SUSPENDING_BIT, 0, 1);
     render(second, VK_RENDERING_RESUMING_BIT, 0, 2);
-    VkCommandBuffer both[] = {end(first), end(second)};
+    VkCommandBuffer both[] = {finish(first), finish(second)};
     run(2, both);
     run(2, both);
     close_scene();
@@ -254,7 +254,7 @@ void case_heavy_draw(char **arguments)
     for (int i = 0; i < 3; i++)
         draw(buffer, scene.classic, i == 1 ? 20000 : 1);
     end_classic(buffer);
-    end(buffer);
+    finish(buffer);
     for (int i = 0; i < 9; i++)
         run(1, &buffer);
     close_scene();

@@ -178,7 +178,7 @@ VkCommandBuffer begin(const char *name, VkCommandBufferUsageFlags flags,
     return buffer;
 }
 
-VkCommandBuffer end(VkCommandBuffer buffer)
+VkCommandBuffer finish(VkCommandBuffer buffer)
 {
     OK(vkEndCommandBuffer(buffer));
     return buffer;
@@ -217,6 +217,15 @@ void begin_label(VkCommandBuffer buffer, const char *name)
 void end_label(VkCommandBuffer buffer)
 {
     EXTENSION(vkCmdEndDebugUtilsLabelEXT)(buffer);
+}
+
+VkCommandBuffer lone_dispatch(const char *name, VkCommandBufferUsageFlags flags, uint32_t groups,
+                              uint32_t rounds)
+{
+    VkCommandBuffer buffer = begin(name, flags, NULL);
+    dispatch(buffer, rig.named, groups, rounds);
+    barrier(buffer);
+    return finish(buffer);
 }
 
 void run(uint32_t count, const VkCommandBuffer *buffers)

@@ -42,12 +42,14 @@ VkShaderModule load_shader(const uint32_t *code, size_t size);
 /* A primary, unless it inherits. The name may be NULL. */
 VkCommandBuffer begin(const char *name, VkCommandBufferUsageFlags flags,
                       const VkCommandBufferInheritanceInfo *inherited);
-VkCommandBuffer end(VkCommandBuffer buffer);
+VkCommandBuffer finish(VkCommandBuffer buffer);
 void bind_compute(VkCommandBuffer buffer, VkPipeline pipeline, uint32_t rounds);
 void dispatch(VkCommandBuffer buffer, VkPipeline pipeline, uint32_t groups, uint32_t rounds);
 void barrier(VkCommandBuffer buffer);
 void begin_label(VkCommandBuffer buffer, const char *name);
 void end_label(VkCommandBuffer buffer);
+VkCommandBuffer lone_dispatch(const char *name, VkCommandBufferUsageFlags flags, uint32_t groups,
+                              uint32_t rounds);
 /* As one batch, which is then waited for. */
 void run(uint32_t count, const VkCommandBuffer *buffers);
 

@@ -12,7 +12,8 @@ static bool add_pool(struct vulkan_device *device, enum query_kind kind)
                        VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT};
     struct queries *queries = &device->timing->queries;
     struct spare_chunks *spare = &queries->spare[kind];
-    uint64_t allowed = settings.numbers[WIRE_VULKAN_TIMESTAMPS] / WIRE_VULKAN_BLOCK;
+    uint64_t allowed =
+        MAX(settings.numbers[WIRE_VULKAN_TIMESTAMPS] / WIRE_VULKAN_BLOCK, spare->made);
     uint32_t count =
         kind == QUERY_TIMESTAMP ? (uint32_t)MIN(allowed - spare->made, POOL_CHUNKS) : POOL_CHUNKS;
     if (!count)

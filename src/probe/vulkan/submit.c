@@ -236,10 +236,12 @@ static void prepare(struct submit *submit)
         return;
     }
     submit->end_of_executions = &submit->executions;
-    submit->is_told = gate_is_open() && !queue->device->is_lost;
+    submit->is_told =
+        session_traces(WIRE_SOURCE_VULKAN) && gate_is_open() && !queue->device->is_lost;
     queue->has_gap |= !submit->is_told;
     if (submit->is_told) {
         submit->correlation = ++last_correlation;
+        timing_reintroduce(queue);
         timing_read_clock(queue->device);
         const char *obstacle = timing_obstacle(queue->device, queue->family);
         if (obstacle)

@@ -138,6 +138,26 @@ struct queue *timing_queue(VkQueue handle)
     return queue;
 }
 
+static void announce_queue(struct queue *queue)
+{
+    const struct vulkan_device *device = queue->device;
+    uint32_t valid_bits = device->timing->families.items[queue->family].timestampValidBits;
+    struct wire_vulkan body = {
+        WIRE_VULKAN_QUEUE, device->number, queue->number,
+        .new_queue = {(uint64_t)queue->handle, queue->family, queue->index, valid_bits}};
+    vulkan_write_fact(&body, NULL, 0);
+    queue->epoch = attachment->epoch;
+}
+
+void timing_reintroduce(struct queue *queue)
+{
+    if (queue->epoch == attachment->epoch)
+        return;
+    announce_device(queue->device);
+    announce_queue(queue);
+    queue->device->timing->next_clock_reading = 0;
+}
+
 static void add_queue(VkDevice device_handle, VkQueue handle, uint32_t family, uint32_t index)
 {
     struct vulkan_device *device = vulkan_device_of(device_handle);
@@ -152,12 +172,8 @@ static void add_queue(VkDevice device_handle, VkQueue handle, uint32_t family, u
         vulkan_report(WIRE_VULKAN_NO_RESOURCES, "memory for a queue");
         return;
     }
-    *queue = (struct queue){handle, device, first, first ? first->number + 1 : 1, family};
-    uint32_t valid_bits = timing->families.items[family].timestampValidBits;
-    vulkan_write_fact(
-        &(struct wire_vulkan){WIRE_VULKAN_QUEUE, device->number, queue->number,
-                              .new_queue = {(uint64_t)handle, family, index, valid_bits}},
-        NULL, 0);
+    *queue = (struct queue){handle, device, first, first ? first->number + 1 : 1, family, index};
+    announce_queue(queue);
     timing->queues = queue;
 }
 

@@ -15,7 +15,8 @@ struct queue {
     struct vulkan_device *device;
     struct queue *next;
     uint16_t number;
-    uint32_t family;
+    uint32_t family, index;
+    uint32_t epoch; /* of the attachment whose recorder knows it */
     struct execution *first_pending, *last_pending; /* under the lock of the results */
 
     /* The program lets only one thread at a time use a queue, which guards the rest. */
@@ -52,5 +53,7 @@ bool timing_is_by_host(const struct vulkan_device *device, uint32_t family);
 const char *timing_obstacle(const struct vulkan_device *device, uint32_t family);
 /* NULL if there was no memory for it. */
 struct queue *timing_queue(VkQueue handle);
+/* If the probe has joined another recording since the queue was last used. */
+void timing_reintroduce(struct queue *queue);
 /* If the device's clock can be read, and has not been lately. */
 void timing_read_clock(struct vulkan_device *device);
