@@ -1,7 +1,9 @@
 #include "record/capture/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -16,10 +18,18 @@
 struct terminal {
     int keys; /* -1 if none are read */
     struct termios modes; /* as they were */
+    _Atomic bool is_listening;
     bool has_line;
-    int rows; /* of the screen when its last one was set aside; 0 before that */
+    _Atomic int rows; /* of the screen when its last one was set aside; 0 before that */
     struct buffer shown;
+    struct sigaction on_suspension; /* as it was */
 };
+
+/* For Ctrl-Z, which must leave the shell its whole screen and its modes. */
+static struct borrower {
+    struct terminal *terminal;
+    pid_t pid;
+} borrower;
 
 /* A terminal that is not our controlling one has no foreground to respect. */
 static bool is_in_foreground(int fd)
@@ -28,19 +38,50 @@ static bool is_in_foreground(int fd)
     return isatty(fd) && (group <= 0 || group == getpgrp());
 }
 
+/* Whenever the job has come to the foreground. */
 static void listen_for_keys(struct terminal *terminal)
 {
-    int fd = isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                  : open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd >= 0 && is_in_foreground(fd) && tcgetattr(fd, &terminal->modes) == 0) {
-        struct termios modes = terminal->modes;
-        modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-        modes.c_cc[VMIN] = 1;
-        modes.c_cc[VTIME] = 0;
-        tcsetattr(terminal->keys = fd, TCSANOW, &modes);
-    } else if (fd >= 0) {
-        close(fd);
-    }
+    if (terminal->is_listening || tcgetattr(terminal->keys, &terminal->modes) != 0)
+        return;
+    struct termios modes = terminal->modes;
+    modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    modes.c_cc[VMIN] = 1;
+    modes.c_cc[VTIME] = 0;
+    terminal->is_listening = true;
+    tcsetattr(terminal->keys, TCSANOW, &modes);
+}
+
+/* Safe in a signal handler. */
+static void give_back(struct terminal *terminal)
+{
+    static const char erase_line[] = SAVE_CURSOR "\033[r\033[9999;1H\033[K" RESTORE_CURSOR;
+    if (terminal->rows && write(STDERR_FILENO, erase_line, strlen(erase_line)) > 0)
+        terminal->rows = 0;
+    if (terminal->is_listening && is_in_foreground(terminal->keys))
+        tcsetattr(terminal->keys, TCSANOW, &terminal->modes);
+    terminal->is_listening = false;
+}
+
+static void suspend(int number)
+{
+    int saved = errno;
+    if (getpid() == borrower.pid)
+        give_back(borrower.terminal);
+    struct sigaction ours;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
+    raise(number);
+    sigaction(number, &ours, NULL);
+    errno = saved;
+}
+
+static void heed_suspension(struct terminal *terminal)
+{
+    borrower = (struct borrower){terminal, getpid()};
+    sigaction(SIGTSTP, NULL, &terminal->on_suspension);
+    if (terminal->on_suspension.sa_handler == SIG_DFL)
+        sigaction(SIGTSTP,
+                  &(struct sigaction){.sa_handler = suspend, .sa_flags = SA_RESTART | SA_NODEFER},
+                  NULL);
 }
 
 struct terminal *terminal_open(struct capture *capture)
@@ -53,15 +94,19 @@ struct terminal *terminal_open(struct capture *capture)
     terminal->keys = -1;
     terminal->has_line = options->say && isatty(STDERR_FILENO) && kind && strcmp(kind, "dumb") != 0;
     if (options->start == START_BY_HOTKEY)
-        listen_for_keys(terminal);
+        terminal->keys = isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                              : open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    heed_suspension(terminal);
     return terminal;
 }
 
 bool terminal_take_key(struct terminal *terminal)
 {
     char burst[256]; /* one key may send many bytes */
-    return terminal && terminal->keys >= 0 && is_in_foreground(terminal->keys) &&
-           poll(&(struct pollfd){terminal->keys, POLLIN}, 1, 0) > 0 &&
+    if (!terminal || terminal->keys < 0 || !is_in_foreground(terminal->keys))
+        return false;
+    listen_for_keys(terminal);
+    return poll(&(struct pollfd){terminal->keys, POLLIN}, 1, 0) > 0 &&
            read(terminal->keys, burst, sizeof burst) > 0;
 }
 
@@ -110,10 +155,8 @@ void terminal_close(struct terminal *terminal)
 {
     if (!terminal)
         return;
-    if (terminal->rows)
-        fprintf(stderr, SAVE_CURSOR "\033[r\033[%d;1H\033[K" RESTORE_CURSOR, terminal->rows);
-    if (terminal->keys >= 0 && is_in_foreground(terminal->keys))
-        tcsetattr(terminal->keys, TCSANOW, &terminal->modes);
+    give_back(terminal);
+    sigaction(SIGTSTP, &terminal->on_suspension, NULL);
     if (terminal->keys >= 0)
         close(terminal->keys);
     vec_free(&terminal->shown);
