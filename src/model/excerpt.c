@@ -5,6 +5,8 @@
 #include "model/report.h"
 #include "store/spool.h"
 
+#define LATEST_NOTICE (NS_PER_S / 2)
+
 struct source_track {
     int64_t reach; /* the latest start of what is kept here */
     uint32_t stream;
@@ -156,8 +158,8 @@ static void walk_series(struct copier *copier, const struct series_writer *serie
         for (size_t i = 0; goes_on && i < batch->rows.count; i++) {
             struct row row = batch->rows.items[i];
             if (is_total)
-                row.number -= first.number;
-            if (fit_row(copier, &head, &row))
+                row.number = MAX(row.number - first.number, 0);
+            if ((!is_total || row.number) && fit_row(copier, &head, &row))
                 goes_on = put_row(copier, head, &target, row, batch_args(batch, &row));
         }
     spool_scan_free(&scan);
@@ -212,6 +214,43 @@ static void copy_tracks(struct copier *copier)
     }
 }
 
+static void copy_diagnostic(const struct copier *copier, struct diagnostic row)
+{
+    const struct excerpt *excerpt = copier->excerpt;
+    int64_t lateness = row.bearing == BEARS_ON_JUST_BEFORE ? LATEST_NOTICE : 0;
+    if ((row.timed && row.ts > excerpt->end + lateness) ||
+        (row.bearing && row.ts + row.dur < excerpt->start))
+        return;
+    row.timed &= row.ts >= excerpt->start;
+    row.ts = row.timed ? MIN(row.ts, excerpt->end) - excerpt->start : 0;
+    row.track = excerpt->tracks[row.track];
+    catalog_diagnose(&copier->to->catalog, &row);
+}
+
+/* What the catalog counts beyond the occurrences is older than any of them. */
+static void copy_diagnostics(const struct copier *copier)
+{
+    size_t count = copier->catalog->diagnostics.count;
+    struct diagnostic *rows = xcalloc(count + 1, sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = copier->catalog->diagnostics.items[i];
+    vec_each (each, &copier->from->occurrences) {
+        rows[each->row].count = wrapping_sub(rows[each->row].count, each->count);
+        rows[each->row].dur = wrapping_sub(rows[each->row].dur, each->dur);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!rows[i].bearing || (rows[i].count && !copier->excerpt->start))
+            copy_diagnostic(copier, rows[i]);
+    vec_each (each, &copier->from->occurrences) {
+        struct diagnostic row = rows[each->row];
+        row.ts = each->ts;
+        row.count = each->count;
+        row.dur = each->dur;
+        copy_diagnostic(copier, row);
+    }
+    free(rows);
+}
+
 static void copy_notes(const struct copier *copier)
 {
     const struct excerpt *excerpt = copier->excerpt;
@@ -221,15 +260,7 @@ static void copy_notes(const struct copier *copier)
     vec_each (clock, &copier->catalog->clocks)
         if (clock->ts >= excerpt->start - NS_PER_S)
             catalog_add_clock(to, clock->domain, clock->reading, clock->ts - excerpt->start);
-    vec_each (each, &copier->catalog->diagnostics) {
-        struct diagnostic row = *each;
-        if (row.timed && row.ts >= excerpt->end)
-            continue;
-        row.timed &= row.ts >= excerpt->start;
-        row.ts = row.timed ? row.ts - excerpt->start : 0;
-        row.track = excerpt->tracks[row.track];
-        catalog_diagnose(to, &row);
-    }
+    copy_diagnostics(copier);
     catalog_set_end(to, excerpt->end - excerpt->start);
 }
 

@@ -6,6 +6,7 @@
 #include "model/nest.h"
 #include "model/projection.h"
 #include "model/rollup.h"
+#include "store/spool.h"
 #include "store/vacuum.h"
 
 struct model *model_adopt(struct store_writer *store)
@@ -269,7 +270,10 @@ void model_diagnose(struct model *model, struct diagnostic diagnostic, const cha
     struct buffer repaired = {0};
     text_add_repaired(&repaired, message);
     diagnostic.message = buffer_text(&repaired);
-    catalog_diagnose(&model->store->catalog, &diagnostic);
+    size_t row = catalog_diagnose(&model->store->catalog, &diagnostic);
+    if (model->store->is_spool && diagnostic.bearing)
+        spool_note(model->store,
+                   (struct occurrence){row, diagnostic.ts, diagnostic.count, diagnostic.dur});
     vec_free(&repaired);
     free(message);
 }

@@ -130,7 +130,7 @@ void model_announce_open_spans(struct model *model)
 void model_announce_anew(struct model *model)
 {
     vec_each (nest, &model->nests)
-        (*nest)->announced = 0;
+        (*nest)->announced = (*nest)->lanes.count = 0;
     model->announced = 0;
 }
 
@@ -156,6 +156,25 @@ void model_turn_labels(struct model *model, int64_t now)
 {
     model_visit_open_spans(model, keep_label, model->store);
     passing_labels_turn(model->store, now);
+}
+
+/* More than a track can use between two calls. */
+#define NUMBERS_AHEAD (UINT32_C(1) << 28)
+
+static void pass_over(void *context, const struct row *span)
+{
+    struct store_writer *store = context;
+    uint32_t *numbered = &store->events_numbered.items[event_track(span->id)];
+    if ((uint32_t)span->id > *numbered && (uint32_t)span->id - *numbered < NUMBERS_AHEAD)
+        *numbered = (uint32_t)span->id;
+}
+
+void model_reuse_numbers(struct model *model)
+{
+    vec_each (numbered, &model->store->events_numbered)
+        if (*numbered > UINT32_MAX - NUMBERS_AHEAD)
+            *numbered = 0;
+    model_visit_open_spans(model, pass_over, model->store);
 }
 
 void nest_insert(struct nest *nest, size_t depth, const struct event *event)

@@ -117,3 +117,6 @@ void model_visit_open_spans(struct model *model, void (*visit)(void *context, co
                             void *context);
 /* See store/passing_labels.h. */
 void model_turn_labels(struct model *model, int64_t now);
+/* For a spool: a track that has nearly used up its events' numbers begins them again, leaving out
+ * those of open spans. */
+void model_reuse_numbers(struct model *model);

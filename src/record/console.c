@@ -146,7 +146,7 @@ static void take_message(struct console *console, struct model *model, struct ti
     if (header->dropped)
         model_diagnose(model,
                        CONSOLE_DIAGNOSTIC(LOSS, "output_dropped", .count = (int64_t)header->dropped,
-                                          .timed = true, .ts = ts),
+                                          .bearing = BEARS_ON_JUST_BEFORE, .timed = true, .ts = ts),
                        "bytes of output were passed on but not kept, since they came too fast; "
                        "--on-full wait keeps all");
     if (header->failure)

@@ -149,7 +149,8 @@ static void lose_work(struct process *process, struct launched *launched, const 
 {
     model_diagnose(process->recording->model,
                    DIAGNOSTIC(LOSS, launched->device->device->source, name, .count = 1,
-                              .track = process->track, .timed = true, .ts = launched->call.ts),
+                              .track = process->track, .bearing = BEARS_ON_ITS_MOMENT,
+                              .timed = true, .ts = launched->call.ts),
                    "%s", message);
     work_abandon(launched->work);
 }

@@ -110,7 +110,7 @@ static void add_stall(struct process *process, struct thread *thread, const stru
     model_diagnose(
         model,
         DIAGNOSTIC(NOTE, "probe", "buffer_wait", .count = 1, .track = thread->task->track,
-                   .timed = true, .ts = stall.ts, .dur = stall.dur),
+                   .bearing = BEARS_ON_ITS_MOMENT, .timed = true, .ts = stall.ts, .dur = stall.dur),
         "a thread waited for the recorder and lost nothing; --on-full drop drops instead");
 }
 

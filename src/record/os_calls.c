@@ -177,12 +177,12 @@ void os_count_free_locks(struct process *process, struct ring_reader *ring,
     }
 }
 
-void os_store_brief_calls(struct process *process, int64_t now)
+static void store_brief_calls(struct process *process, int64_t now, bool even_unchanged)
 {
     struct model *model = process->recording->model;
     for (enum wire_os_function function = 0; function < WIRE_OS_FUNCTION_COUNT; function++) {
         struct brief_calls *calls = &process->brief_calls[function];
-        if (calls->count == calls->stored)
+        if (calls->count == (even_unchanged ? 0 : calls->stored))
             continue;
         if (!process->brief_track)
             process->brief_track =
@@ -192,6 +192,19 @@ void os_store_brief_calls(struct process *process, int64_t now)
                 model_add_counter(model, process->brief_track, wire_os_name(function), "calls");
         model_counter(model, calls->track, now, (double)(calls->stored = calls->count));
     }
+}
+
+void os_store_brief_calls(struct process *process, int64_t now)
+{
+    store_brief_calls(process, now, false);
+}
+
+void os_settle_brief_calls(struct process *process, int64_t edge)
+{
+    for (size_t i = 0; i < process->rings.count; i++)
+        os_count_free_locks(process, &process->rings.items[i], &process->segment->rings[i]);
+    if (edge > 0)
+        store_brief_calls(process, edge - 1, true);
 }
 
 /* If the call has returned meanwhile this is nonsense, but its own stack then takes the place. */

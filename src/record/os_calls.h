@@ -14,6 +14,8 @@ void os_end_thread(struct process *process, struct thread *thread, int64_t ts, u
 void os_count_free_locks(struct process *process, struct ring_reader *ring,
                          const struct wire_ring *shared);
 void os_store_brief_calls(struct process *process, int64_t now);
+/* Counts all of them so far as before that edge of a capture. */
+void os_settle_brief_calls(struct process *process, int64_t edge);
 /* Now and then does that, and takes the stacks of calls that may never return. */
 void os_look_after(struct process *process, int64_t now);
 

@@ -209,7 +209,8 @@ void process_close(struct process *process, int64_t ts, bool still_running)
     if (unfinished)
         model_diagnose(model,
                        DIAGNOSTIC(NOTE, "record", "unfinished", .count = (int64_t)unfinished,
-                                  .track = process->track, .timed = true, .ts = ts),
+                                  .track = process->track, .bearing = BEARS_ON_ITS_MOMENT,
+                                  .timed = true, .ts = ts),
                        "ranges or calls were still open at the end, and are marked unfinished");
     devices_finish(process);
     cuda_finish(process);

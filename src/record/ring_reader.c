@@ -167,7 +167,8 @@ static void count_drops(struct process *process, struct ring_reader *ring,
             process->recording->model,
             DIAGNOSTIC(LOSS, "probe", "dropped", .count = (int64_t)(dropped - ring->dropped),
                        .track = ring->thread ? task_track(ring->thread->task) : process->track,
-                       .timed = true, .ts = timebase_now(&process->recording->timebase)),
+                       .bearing = BEARS_ON_JUST_BEFORE, .timed = true,
+                       .ts = timebase_now(&process->recording->timebase)),
             "events were dropped because a buffer was full");
     ring->dropped = dropped;
 }

@@ -89,20 +89,22 @@ static struct diagnostic *find_diagnostic(struct catalog *catalog, struct diagno
     return &catalog->diagnostics.items[index];
 }
 
-void catalog_diagnose(struct catalog *catalog, const struct diagnostic *diagnostic)
+size_t catalog_diagnose(struct catalog *catalog, const struct diagnostic *diagnostic)
 {
     struct diagnostic wanted = *diagnostic;
     struct diagnostic *row = find_diagnostic(catalog, &wanted);
+    size_t index = (size_t)(row - catalog->diagnostics.items);
     catalog->notes_changed = true;
     if (row->name) {
         row->count = wrapping_add(row->count, wanted.count);
         row->dur = wrapping_add(row->dur, wanted.dur);
-        return;
+        return index;
     }
     *row = wanted;
     row->source = interner_keep(&catalog->strings, wanted.source);
     row->name = interner_keep(&catalog->strings, wanted.name);
     row->message = interner_keep(&catalog->strings, wanted.message);
+    return index;
 }
 
 void catalog_set_meta(struct catalog *catalog, const char *key, const char *value)

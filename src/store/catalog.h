@@ -32,6 +32,13 @@ struct series {
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_LOSS };
 
+/* Whether a capture shows a timed diagnostic that arose outside it. */
+enum bearing {
+    BEARS_ON_ALL_LATER,
+    BEARS_ON_ITS_MOMENT,
+    BEARS_ON_JUST_BEFORE, /* its time is when it was noticed */
+};
+
 struct diagnostic {
     enum severity severity;
     const char *source, *name, *message;
@@ -39,6 +46,7 @@ struct diagnostic {
     uint32_t track; /* 0 if none */
     bool timed;
     int64_t ts, dur; /* the first occurrence, and the sum of all */
+    enum bearing bearing; /* is not stored */
 };
 
 struct meta_entry {
@@ -93,8 +101,9 @@ void catalog_put_track(struct catalog *catalog, const struct track *track);
 /* Makes sure that a track exists, whose description may have been lost. */
 void catalog_require_track(struct catalog *catalog, uint32_t id);
 
-/* Adds to the row with the same source, name, message and track, if there is one. */
-void catalog_diagnose(struct catalog *catalog, const struct diagnostic *diagnostic);
+/* Adds to the row with the same source, name, message and track, if there is one. Gives its index.
+ */
+size_t catalog_diagnose(struct catalog *catalog, const struct diagnostic *diagnostic);
 void catalog_set_meta(struct catalog *catalog, const char *key, const char *value);
 const char *catalog_meta(const struct catalog *catalog, const char *key);
 void catalog_add_clock(struct catalog *catalog, const char *domain, int64_t reading, int64_t ts);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "store/catalog_codec.h"
 #include "store/passing_labels.h"
 
@@ -16,13 +17,16 @@ void spool_begin(struct store_writer *writer)
     passing_labels_begin(writer);
 }
 
-void spool_forget(struct store_writer *writer, struct series_writer *series, int64_t before)
+void spool_forget(struct store_writer *writer, struct series_writer *series, int64_t before,
+                  bool is_live)
 {
     if (series->waiting.rows.count && row_end(series->waiting.rows.items) < before)
         series_writer_retire_rows(writer, series);
     int64_t last_value = INT64_MIN;
+    bool is_at_rest =
+        series->ends_at_zero && series->blocks.count && vec_last(&series->blocks).end < before;
     vec_each (block, &series->blocks)
-        if (series->head.shape == SHAPE_COUNTER && block->end < before)
+        if (series->head.shape == SHAPE_COUNTER && is_live && !is_at_rest && block->end < before)
             last_value = MAX(last_value, block->end);
     size_t kept = 0;
     vec_each (block, &series->blocks) {
@@ -32,6 +36,31 @@ void spool_forget(struct store_writer *writer, struct series_writer *series, int
             writer->superseded_bytes += block->size;
     }
     series->blocks.count = kept;
+}
+
+/* Once there are many, those that are close together are joined. */
+void spool_note(struct store_writer *writer, struct occurrence occurrence)
+{
+    enum { MANY = 1 << 16, SEARCHED = 64 };
+    size_t count = writer->occurrences.count;
+    for (size_t back = 1; count >= MANY && back <= SEARCHED; back++) {
+        struct occurrence *near = &writer->occurrences.items[count - back];
+        if (near->row == occurrence.row && llabs(near->ts - occurrence.ts) < NS_PER_S / 10) {
+            near->count = wrapping_add(near->count, occurrence.count);
+            near->dur = wrapping_add(near->dur, occurrence.dur);
+            return;
+        }
+    }
+    *vec_push(&writer->occurrences) = occurrence;
+}
+
+void spool_forget_notes(struct store_writer *writer, int64_t before)
+{
+    size_t kept = 0;
+    vec_each (each, &writer->occurrences)
+        if (each->ts + each->dur >= before)
+            writer->occurrences.items[kept++] = *each;
+    writer->occurrences.count = kept;
 }
 
 bool spool_is_sparse(const struct store_writer *writer, int64_t forgotten_until)
@@ -69,8 +98,17 @@ static void settle_in(struct store_writer *writer, struct block_file file, const
     for (size_t kind = 0; kind < DICTIONARY_COUNT; kind++)
         vec_each (page, &writer->catalog.pages[kind])
             page->offset = *offsets++;
+    size_t kept = 0;
     vec_each (each, &writer->series) {
         struct series_writer *series = *each;
+        if (!series->blocks.count && !series->waiting.rows.count) {
+            map_remove(&writer->series_by_key,
+                       series_key(series->head.track, series->head.shape, series->head.lane));
+            series_writer_clear(writer, series);
+            free(series);
+            continue;
+        }
+        writer->series.items[kept++] = series;
         vec_each (block, &series->blocks)
             block->offset = *offsets++;
         series->journaled = 0;
@@ -78,6 +116,7 @@ static void settle_in(struct store_writer *writer, struct block_file file, const
         if (series->unjournaled)
             *vec_push(&writer->unjournaled) = series;
     }
+    writer->series.count = kept;
 }
 
 int spool_move(struct store_writer *writer, int fd, int64_t forgotten_until)

@@ -6,12 +6,16 @@
 
 /* It may hold rows already. */
 void spool_begin(struct store_writer *writer);
-/* Lets go of the series' rows that ended before that time, but for a counter's last value. */
-void spool_forget(struct store_writer *writer, struct series_writer *series, int64_t before);
+/* Lets go of the series' rows that ended before that time, but for a counter's last value if
+ * it `is_live`. */
+void spool_forget(struct store_writer *writer, struct series_writer *series, int64_t before,
+                  bool is_live);
+void spool_note(struct store_writer *writer, struct occurrence occurrence);
+void spool_forget_notes(struct store_writer *writer, int64_t before);
 /* Whether much of the file holds only what is forgotten. */
 bool spool_is_sparse(const struct store_writer *writer, int64_t forgotten_until);
 /* Goes on in an empty file, whose descriptor it takes over. Open spans must then be announced anew.
- * Gives an errno if it had to stay where it was, or 0. */
+ * Series that hold nothing are freed. Gives an errno if it had to stay where it was, or 0. */
 int spool_move(struct store_writer *writer, int fd, int64_t forgotten_until);
 
 /* For a fork, which shares the file: from now on all stays in memory. */

@@ -29,6 +29,7 @@ void store_writer_free(struct store_writer *writer)
     vec_free(&writer->events_numbered);
     vec_free(&writer->scratch);
     vec_free(&writer->journal);
+    vec_free(&writer->occurrences);
     vec_free(&writer->passing.marks);
     vec_free(&writer->passing.turns);
     map_free(&writer->series_by_key, NULL);
@@ -155,7 +156,7 @@ struct series_writer *series_writer_create(struct store_writer *writer, uint32_t
 struct series_writer *store_series(struct store_writer *writer, uint32_t track, enum shape shape,
                                    uint32_t lane)
 {
-    uint64_t key = (uint64_t)track << 32 | shape << 16 | lane;
+    uint64_t key = series_key(track, shape, lane);
     struct series_writer *series = map_get(&writer->series_by_key, key);
     if (!series) {
         series = series_writer_create(writer, track, shape, lane);
@@ -242,6 +243,7 @@ void series_writer_flush(struct store_writer *writer, struct series_writer *seri
                            writer->file.size - offset};
     if (!series->disordered && !writer->is_spool)
         index_block(writer, series, offset);
+    series->ends_at_zero = !vec_last(&batch->rows).number;
     series->file_bytes += writer->file.size - offset;
     series->head.first_row += batch->rows.count;
     series->journaled = series->reviewed = 0;

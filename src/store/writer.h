@@ -25,6 +25,7 @@ struct series_writer {
     bool unjournaled; /* listed in store_writer.unjournaled */
     bool derived; /* made by sealing, from other blocks */
     bool sorts_ties; /* rows that start together must be in the order of row_compare too */
+    bool ends_at_zero; /* the number in the last row of its last block */
     bool disordered; /* sealing has to merge its blocks */
     int64_t horizon; /* a later block that starts before this disorders the series */
     uint64_t kinds, file_bytes;
@@ -51,6 +52,12 @@ struct span_watcher {
     int64_t shortest;
 };
 
+/* Of the diagnostic in that row of the catalog. */
+struct occurrence {
+    size_t row;
+    int64_t ts, count, dur;
+};
+
 struct store_writer {
     struct catalog catalog;
     struct block_file file;
@@ -69,6 +76,7 @@ struct store_writer {
     bool is_spool, is_frozen; /* see spool.h */
     struct passing_labels passing;
     struct span_watcher watcher;
+    VEC(struct occurrence) occurrences;
 };
 
 /* Takes over the descriptor of an empty file, open for reading and writing. */
@@ -100,7 +108,7 @@ static inline uint64_t store_new_id(struct store_writer *writer, uint32_t track)
 }
 
 /* `lane` is a span's depth, or LANE_AUTO, or 0 for other shapes. One track does not mix given
- * depths with LANE_AUTO. The series lasts until the next seal. */
+ * depths with LANE_AUTO. The series lasts until the next seal, or spool_move. */
 struct series_writer *store_series(struct store_writer *writer, uint32_t track, enum shape shape,
                                    uint32_t lane);
 
@@ -141,6 +149,11 @@ void store_checkpoint(struct store_writer *writer);
 void store_seal(struct store_writer *writer);
 
 /* For the store's other files. */
+static inline uint64_t series_key(uint32_t track, enum shape shape, uint32_t lane)
+{
+    return (uint64_t)track << 32 | shape << 16 | lane;
+}
+
 struct series_writer *series_writer_create(struct store_writer *writer, uint32_t track,
                                            enum shape shape, uint32_t lane);
 void series_writer_flush(struct store_writer *writer, struct series_writer *series);

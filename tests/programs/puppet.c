@@ -1,4 +1,5 @@
 /* Does as each line of its input says, and answers with a newline. */
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,15 @@ static void name_ranges(long count)
         snprintf(name, sizeof name, "name %ld", count);
         tutti_range_push(name);
         tutti_range_pop();
+    }
+}
+
+static void take_locks(long count)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    for (; count > 0; count--) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
     }
 }
 
@@ -42,6 +52,8 @@ int main(void)
             tutti_capture_stop();
         if (strncmp(line, "named", 5) == 0)
             name_ranges(atol(operand));
+        if (strncmp(line, "locks", 5) == 0)
+            take_locks(atol(operand));
         if (strncmp(line, "pid", 3) == 0)
             printf("%d", (int)getpid());
         if (strncmp(line, "catch", 5) == 0) {

@@ -19,7 +19,7 @@ NOBODY = ["setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups"]
 # Leaves out samples, scheduling and OS calls, whose numbers differ from run to run.
 APIS_ONLY = ["-s", "none", "-t", "nvtx,opencl"]
 RANGES = "(SELECT * FROM spans WHERE kind = 'range')"
-OF_THE_MACHINE = {"buffer_wait", "slow_clock", "samples_lost", "small_buffers"}
+OF_THE_MACHINE = {"capture_late", "buffer_wait", "slow_clock", "samples_lost", "small_buffers"}
 OF_THE_MACHINE |= {"perf_denied", "sample_rate", "python_reads_dropped"}
 
 

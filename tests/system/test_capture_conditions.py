@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -184,6 +185,48 @@ def test_a_crash_ends_the_capture():
         os.kill(running.pid, signal.SIGKILL)
         report = running.finish(128 + signal.SIGKILL)
     assert report.rows(f"SELECT name, unfinished FROM {RANGES}") == [("last", 1)]
+
+
+def test_diagnostics_are_of_the_capture_alone_which_outlasts_a_process():
+    script = 'echo start a | "$0"; printf "begin\\nstart b\\nstart c\\n" | "$0"'
+    script += '; echo mark later | "$0"'
+    options = ["-c", "tutti", "--capture-range-end", "none"]
+    report = profile(*options, "sh", "-c", script, built("puppet"))
+    assert report.diagnostics() == {"unfinished": 2}
+    assert report.column("SELECT name FROM instants WHERE kind = 'mark'") == ["later"]
+
+
+def test_a_recorder_that_follows_late_says_so():
+    with session("-c", "tutti") as running:
+        running.await_state("waiting")
+        running.recorder.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, running.recorder.pid, os.WSTOPPED)
+        running.tell("begin")
+        time.sleep(0.03)
+        running.tell("end")
+        running.recorder.send_signal(signal.SIGCONT)
+        report = running.finish()
+    late = report.value("SELECT dur FROM diagnostics WHERE name = 'capture_late'")
+    assert late == report.meta("duration")
+
+
+def test_a_backlog_of_reports_can_be_given_up():
+    with session("-s", "none", "-c", "nvtx", "-p", "range", "--keep-going") as running:
+        running.tell("ranges 5000")
+        running.recorder.send_signal(signal.SIGTERM)
+        assert any("still to be written" in line for line in running.recorder.stderr)
+        running.recorder.send_signal(signal.SIGINT)
+        assert "reports not written" in running.recorder.stderr.read()
+    (spool,) = Path().glob("r.*.spool")
+    assert Report(spool).counts() and len(files()) < 5000
+
+
+def test_a_full_disk_is_not_taken_for_a_silent_trigger():
+    with session("--delay", "1h", before=["prlimit", "--fsize=20000"]) as running:
+        running.tell(*(f"start {os.urandom(100).hex()}" for _ in range(500)))
+        running.await_state("unavailable")
+        said = running.finish().stderr
+    assert "stopped before a capture began" in said and "never fired" not in said
 
 
 def test_each_report_is_exported():

@@ -70,6 +70,26 @@ def test_an_order_does_not_use_up_the_start_condition():
     assert Report("r.2.tutti").counts() == {"range": 2}
 
 
+def test_brief_calls_are_of_the_capture_alone():
+    with session("--start-later") as running:
+        for count in (7, 3):
+            running.tell("locks 5000")
+            running.order("start")
+            running.tell(f"locks {count}")
+            report = running.report_of("stop")
+            locks = "counters JOIN tracks ON id = track_id WHERE name = 'pthread_mutex_lock'"
+            assert report.value(f"SELECT max(value) FROM {locks}") == count
+
+
+def test_a_window_outlives_its_folder():
+    Path("folder").mkdir()
+    with session("--keep-last", "1m", "-o", "folder/r", "--kill", "term") as running:
+        running.tell("ranges 2")
+        shutil.rmtree("folder")
+        assert running.report_of("snapshot", "-o", "saved").counts() == {"range": 2}
+        assert running.recorder.wait(60) == 128 + signal.SIGTERM
+
+
 def test_a_plain_recording_takes_orders_too():
     with session() as running:
         running.tell("push outer", "ranges 2")
@@ -153,7 +173,7 @@ def test_states_are_said_where_there_is_no_terminal():
     ]
 
 
-def test_a_key_starts_and_stops_under_a_status_line():
+def test_a_key_starts_and_stops_under_a_status_line_that_ctrl_z_takes_away():
     terminal, screen = pty.openpty()
     fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     modes, shown = termios.tcgetattr(screen), bytearray()
@@ -167,13 +187,20 @@ def test_a_key_starts_and_stops_under_a_status_line():
         wait_until(has_come)
         del shown[: shown.index(text) + len(text)]
 
-    words = ["setsid", "-cw", TUTTI, "profile", "-o", "r", "--start-after-hotkey", "sleep", "100"]
+    words = ["setsid", "-cw", "sh", "-mc", 'trap : INT; "$@"; echo suspended; read line; fg', "sh"]
+    words += [TUTTI, "profile", "-o", "r", "--start-after-hotkey", "sleep", "100"]
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
     with subprocess.Popen(words, env={**os.environ, "TERM": "xterm"}, **streams) as recorder:
         try:
             await_text(b"\x1b[1;23r")
             await_text(b"\x1b[24;1H\x1b[0;7m tutti: ready for a key")
             os.write(terminal, b"\x1b[23~")
+            await_text(b"tutti: tracing")
+            os.write(terminal, b"\x1a")
+            await_text(b"\x1b[r")
+            await_text(b"suspended")
+            assert termios.tcgetattr(screen) == modes
+            os.write(terminal, b"\n")
             await_text(b"tutti: tracing")
             os.write(terminal, b" ")
             await_text(b"wrote r.tutti")

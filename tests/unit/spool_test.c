@@ -32,7 +32,8 @@ static void tend(struct scene *scene, int64_t now)
     if (passing_labels_are_many(store))
         model_turn_labels(scene->model, now);
     vec_each (series, &store->series)
-        spool_forget(store, *series, now - KEPT);
+        spool_forget(store, *series, now - KEPT, true);
+    model_reuse_numbers(scene->model);
     if (spool_is_sparse(store, now - KEPT)) {
         assert_int_equal(spool_move(store, file_create_scratch(0), now - KEPT), 0);
         model_announce_anew(scene->model);
@@ -52,6 +53,7 @@ static void play(struct scene *scene, uint64_t random)
     struct open_span *open[4] = {0};
     size_t numbers[COUNT_OF(open)] = {0};
     model_instant(model, &(struct event){gone});
+    model_counter(model, model_add_counter(model, process, "at rest", NULL), 0, 0);
     for (size_t step = 0; step <= STEPS; step++) {
         int64_t now = (int64_t)step * STEP;
         for (size_t i = 0; i < COUNT_OF(open); i++) {
@@ -69,6 +71,8 @@ static void play(struct scene *scene, uint64_t random)
         }
         if (step < STEPS / 3)
             model_counter(model, counter, now, (double)step);
+        if (step == STEPS - 2 * TENDING_STEPS)
+            model->store->events_numbered.items[row] = UINT32_MAX - 1;
         if (step % TENDING_STEPS == 0)
             tend(scene, now);
     }
@@ -102,6 +106,7 @@ TEST(an_excerpt_holds_what_touches_its_time)
         spool_begin(scene.model->store);
         play(&scene, round << 32);
         assert_true(scene.moves > 2 && scene.largest_file < 3 * STEPS);
+        assert_int_equal(scene.model->store->series.count, 2);
         assert_true(scene.model->store->passing.marks.count < STEPS / 2);
 
         struct excerpt window = {STEPS * STEP - KEPT + random_time(&random, KEPT / 2),
@@ -129,8 +134,23 @@ TEST(an_excerpt_holds_what_touches_its_time)
     }
 }
 
+TEST(numbers_that_are_used_again_leave_out_open_spans)
+{
+    int fd;
+    struct model *model = scratch_model(&fd);
+    struct event event = {model_add_process(model, 1, "process")};
+    struct open_span *lasting = span_start(model, &event);
+    model->store->events_numbered.items[event.track] = UINT32_MAX - 1;
+    model_reuse_numbers(model);
+    assert_int_equal((uint32_t)model_span(model, &event).id, 2);
+    assert_int_equal((uint32_t)span_stop(model, lasting, 1, 0).id, 1);
+    model_free(model);
+    close(fd);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {RUN(an_excerpt_holds_what_touches_its_time)};
+    const struct CMUnitTest tests[] = {RUN(an_excerpt_holds_what_touches_its_time),
+                                       RUN(numbers_that_are_used_again_leave_out_open_spans)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

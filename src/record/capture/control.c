@@ -45,6 +45,8 @@ static void open_at(struct capture *capture, int64_t ts)
     capture->is_open = true;
     capture->opens_at = INT64_MAX;
     capture->current.start = ts;
+    capture->current.followed_at = capture->are_samplers_on ? ts : INT64_MAX;
+    switches_mark_edge(capture, ts);
     if (!capture->current.reason)
         capture->current.reason = status_describe_condition(capture->options);
 }
@@ -75,7 +77,7 @@ static void arm(struct capture *capture, int64_t ts)
     if (options->start == START_WITH_PROGRAM && !options->keep_last)
         open_at(capture, ts);
     else if (options->start == START_AFTER_DELAY)
-        capture->opens_at = ts + options->delay;
+        capture->opens_at = MAX((capture->captures_ended ? ts : 0) + options->delay, ts);
     else if (capture->plan.opening == WIRE_OPENS_AFTER_TICKS && !options->expects_device)
         capture->opens_at = ts + (int64_t)options->plan.opening_count;
 }

@@ -10,6 +10,7 @@
 struct window {
     int64_t start, end;
     char *reason;
+    int64_t followed_at; /* when the samplers and all processes had been told of it */
     char *output; /* a path in place of the recording's next, or NULL */
     bool is_extra; /* ordered from outside, so the start condition has yet to be met */
     bool is_snapshot; /* of a capture that goes on, and will need the plain name */
@@ -46,6 +47,7 @@ struct capture {
         pid_t pid;
         int pipe;
         unsigned last_number;
+        int64_t begun;
         bool has_used_stem, has_killed, has_failed;
         VEC(char *) paths;
     } reports;
@@ -53,6 +55,7 @@ struct capture {
     struct {
         char *path; /* NULL while the recording goes straight into its report */
         int64_t next_tending;
+        bool was_stuck;
     } spool;
 
     struct {

@@ -11,6 +11,8 @@
 #include "record/process.h"
 #include "store/spool.h"
 
+#define NOTABLE_LATENESS (20 * NS_PER_MS)
+
 /* Ends all that is open, without a word to the program or to the recorder's other threads. */
 static void close_recording(struct capture *capture, struct excerpt *excerpt)
 {
@@ -35,6 +37,15 @@ static void shift_meta(struct model *model, const char *key, int64_t shift)
         model_set_meta(model, key, "%" PRId64, (int64_t)strtoll(value, NULL, 10) + shift);
 }
 
+static void note_lateness(struct model *model, const struct window *window)
+{
+    int64_t late = MIN(window->followed_at, window->end) - window->start;
+    if (late >= NOTABLE_LATENESS)
+        model_diagnose(model, DIAGNOSTIC(NOTE, "record", "capture_late", .count = 1, .dur = late),
+                       "samples, and events of processes that did not begin the capture, are "
+                       "missing at its start, because the recorder was busy or had no CPU");
+}
+
 /* Gives an errno, or 0. */
 static int write_report(struct capture *capture, const struct window *window, int fd,
                         const char *path)
@@ -49,6 +60,7 @@ static int write_report(struct capture *capture, const struct window *window, in
         model_diagnose(model, DIAGNOSTIC(LOSS, "store", "write_failed", .count = 1),
                        "events are missing, because the spool could not be written or read: %s",
                        strerror(store_failure(recording->model->store)));
+    note_lateness(model, window);
     shift_meta(model, "origin", window->start);
     shift_meta(model, "origin_monotonic_raw", window->start);
     model_set_meta(model, "capture_start", "%" PRId64, window->start);
@@ -57,7 +69,8 @@ static int write_report(struct capture *capture, const struct window *window, in
     metrics_finish(recording->options->metrics, model, excerpt.tracks);
     free(excerpt.tracks);
     vec_free(&excerpt.live_processes);
-    return model_finish(model, path);
+    int failure = model_finish(model, path);
+    return failure && spool_failure ? spool_failure : failure;
 }
 
 static bool write_at(struct capture *capture, const struct window *window, const char *path,

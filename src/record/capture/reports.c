@@ -30,6 +30,7 @@ bool reports_choose_stem(struct capture *capture, struct error *error)
 void reports_add(struct capture *capture, struct window window)
 {
     *vec_push(&capture->reports.due) = window;
+    switches_mark_edge(capture, window.end);
     switches_store_held_spans(capture);
 }
 
@@ -76,6 +77,7 @@ static void write_first(struct capture *capture)
 {
     struct window *window = capture->reports.due.items;
     char *path = window->output ? NULL : choose_name(capture, window);
+    capture->reports.begun++;
     int ends[2] = {-1, -1};
     pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0) {
@@ -122,7 +124,7 @@ static void collect_writer(struct capture *capture, int patience_ms)
 static void end_program_if_done(struct capture *capture)
 {
     const struct capture_options *options = capture->options;
-    bool is_done = options->keep_last ? capture->reports.last_number > options->further_captures
+    bool is_done = options->keep_last ? capture->reports.begun > options->further_captures
                                       : capture->captures_ended > options->further_captures;
     if (options->kill_signal && is_done && capture->program && !capture->reports.has_killed &&
         capture->reports.due.count <= capture_is_writing(capture)) {
@@ -134,17 +136,37 @@ static void end_program_if_done(struct capture *capture)
 void reports_advance(struct capture *capture, int64_t now)
 {
     collect_writer(capture, 0);
-    if (!capture->reports.pid && capture->reports.due.count &&
+    bool is_ending = !capture->program && capture->intake->signals.was_asked_to_end;
+    if (!capture->reports.pid && capture->reports.due.count && !is_ending &&
         has_settled(capture, capture->reports.due.items, now))
         write_first(capture);
     end_program_if_done(capture);
 }
 
+static void give_up(struct capture *capture)
+{
+    capture_warn(capture, "interrupted; reports not written: %zu", capture->reports.due.count);
+    vec_each (window, &capture->reports.due) {
+        session_server_reply(capture, window->client, "the recording was interrupted", NULL);
+        window_free(window);
+    }
+    capture->reports.due.count = 0;
+    capture->reports.has_failed = true;
+}
+
 void reports_finish(struct capture *capture)
 {
+    enum { MANY = 20 };
+    struct signals *signals = &capture->intake->signals;
+    signals_pass_on(signals, 0);
+    if (capture->reports.due.count >= MANY)
+        capture_say(capture, "%zu reports are still to be written; Ctrl-C gives them up",
+                    capture->reports.due.count);
     while (capture->reports.due.count) {
         if (!capture->reports.pid)
             write_first(capture);
         collect_writer(capture, -1);
+        if (capture->reports.due.count && signals_pass_on(signals, 0))
+            give_up(capture);
     }
 }

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "model/excerpt.h"
 #include "model/nest.h"
+#include "model/report.h"
 #include "record/capture/reports.h"
 #include "store/passing_labels.h"
 #include "store/spool.h"
@@ -89,10 +90,30 @@ static void move_to_new_file(struct capture *capture, int64_t forgotten_until, i
     }
     if (fd >= 0 && (failure || rename(name, capture->spool.path) != 0))
         unlink(name);
+    if (failure && !capture->spool.was_stuck)
+        capture_warn(capture, "cannot write beside %s: %s; old events stay on the disk",
+                     capture->spool.path, strerror(failure));
+    capture->spool.was_stuck |= failure != 0;
     if (failure)
         model_diagnose(model, DIAGNOSTIC(WARNING, "record", "spool_grows", .count = 1),
                        "old events could not be cleared off the disk: %s", strerror(failure));
     free(name);
+}
+
+static void forget_rows(struct recording *recording, int64_t earliest)
+{
+    struct store_writer *store = recording->model->store;
+    bool *is_gone = xcalloc(store->catalog.tracks.count, sizeof *is_gone);
+    vec_each (image, &recording->images.all)
+        if ((*image)->track)
+            is_gone[(*image)->track] = (*image)->has_ended && (*image)->ended_at < earliest;
+    vec_each (series, &store->series) {
+        bool is_live = !is_gone[track_ancestor(&store->catalog, (*series)->head.track, "process")];
+        if (!is_live || !excerpt_always_needs(&store->catalog, &(*series)->head))
+            spool_forget(store, *series, earliest, is_live);
+    }
+    spool_forget_notes(store, earliest);
+    free(is_gone);
 }
 
 void spooling_tend(struct capture *capture, int64_t now)
@@ -107,16 +128,16 @@ void spooling_tend(struct capture *capture, int64_t now)
         labels_forget(&recording->labels);
     }
     int64_t earliest = earliest_needed(capture, now);
-    vec_each (series, &store->series)
-        if (!excerpt_always_needs(&store->catalog, &(*series)->head))
-            spool_forget(store, *series, earliest);
+    model_reuse_numbers(recording->model);
+    forget_rows(recording, earliest);
     if (spool_is_sparse(store, earliest))
         move_to_new_file(capture, earliest, now);
 }
 
 void spooling_finish(struct capture *capture)
 {
-    if (capture->spool.path && capture->reports.has_failed)
+    if (capture->spool.path && capture->reports.has_failed &&
+        access(capture->spool.path, F_OK) == 0)
         capture_warn(capture, "what was recorded is left in %s, which every command can read",
                      capture->spool.path);
     else if (capture->spool.path)

@@ -117,6 +117,11 @@ void status_explain_silence(const struct capture *capture)
     vec_each (row, &catalog->diagnostics)
         if (row->severity > SEVERITY_NOTE)
             capture_warn(capture, "%s [%s]", row->message, row->name);
+    if (store_failure(capture->intake->recording.model->store)) {
+        capture_warn(capture,
+                     "no report was written: the recording stopped before a capture began");
+        return;
+    }
     char *wait = describe_wait(capture), progress[80] = "";
     if (counts_progress(capture))
         snprintf(progress, sizeof progress, ", and the program ended after %s",

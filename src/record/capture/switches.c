@@ -16,12 +16,20 @@ void switches_hear(struct process *process, const struct parsed *record)
     process->switching.holds_capture = record->body.gate.change == WIRE_GATE_OPENED;
     process->switching.is_on |= process->switching.holds_capture;
     process->switching.held_by_plan = record->body.gate.plan_number;
+    os_settle_brief_calls(process, record->ts);
     tell(process, record->ts, record->body.gate);
+}
+
+static bool is_ended_by_holders(const struct wire_plan *plan)
+{
+    return plan->closing || (!plan->outlasts_range && (plan->opening == WIRE_OPENS_IN_RANGE ||
+                                                       plan->opening == WIRE_OPENS_ON_REQUEST));
 }
 
 void switches_release(struct process *process, int64_t ts)
 {
-    if (process->switching.holds_capture)
+    const struct capture *capture = process->recording->capture;
+    if (process->switching.holds_capture && capture && is_ended_by_holders(&capture->plan))
         tell(process, ts,
              (struct wire_gate_news){WIRE_GATE_RELEASED, process->switching.held_by_plan});
 }
@@ -79,10 +87,14 @@ void switches_store_held(struct process *process, int64_t now, unsigned flags)
 
 void switches_store_held_spans(struct capture *capture)
 {
-    map_each (slot, &capture->intake->processes) {
-        os_store_brief_calls(slot->value, capture->intake->horizon);
+    map_each (slot, &capture->intake->processes)
         switches_store_held(slot->value, capture_now(capture), 0);
-    }
+}
+
+void switches_mark_edge(struct capture *capture, int64_t ts)
+{
+    map_each (slot, &capture->intake->processes)
+        os_settle_brief_calls(slot->value, MIN(ts, capture_now(capture)));
 }
 
 bool switches_any_device(const struct capture *capture)
@@ -112,9 +124,7 @@ static void set_switch(struct process *process, bool is_on, int64_t now)
         return;
     process->switching.seen++;
     process->switching.is_on = is_on;
-    if (is_on) {
-        os_store_brief_calls(process, now);
-    } else if (!process->switching.was_ever_paused) {
+    if (!is_on && !process->switching.was_ever_paused) {
         process->switching.was_ever_paused = true;
         begin_holding(process, now);
     }
@@ -129,12 +139,13 @@ void switches_apply(struct capture *capture)
         struct process *process = slot->value;
         if (process->switching.plan_number != capture->plan_number)
             switches_set_plan(process, capture);
-        set_switch(process, is_on,
-                   capture->is_open ? capture->current.start - 1 : capture->intake->horizon);
+        set_switch(process, is_on, capture->intake->horizon);
         uint64_t progress = process->segment->gate.progress;
         capture->progress = MAX(capture->progress, progress);
         capture->has_greeted = true;
     }
+    if (capture->is_open)
+        capture->current.followed_at = MIN(capture->current.followed_at, capture_now(capture));
     /* Perf turns itself on during the program's exec, which a greeting shows to be over. */
     if (is_on == capture->are_samplers_on && had_greeted == capture->has_greeted)
         return;

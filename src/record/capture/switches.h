@@ -9,6 +9,8 @@ struct capture;
 void switches_apply(struct capture *capture);
 /* Stores the spans that silent threads have had open since before they were last switched on. */
 void switches_store_held_spans(struct capture *capture);
+/* A capture begins or ends there. */
+void switches_mark_edge(struct capture *capture, int64_t ts);
 void switches_store_held(struct process *process, int64_t now, unsigned flags);
 bool switches_any_device(const struct capture *capture);
 

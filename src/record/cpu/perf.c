@@ -247,7 +247,8 @@ static void count_lost(struct recording *recording, int64_t count, int64_t ts)
 {
     recording->perf->lost += count;
     model_diagnose(recording->model,
-                   DIAGNOSTIC(LOSS, "cpu", "samples_lost", .count = count, .timed = true, .ts = ts),
+                   DIAGNOSTIC(LOSS, "cpu", "samples_lost", .count = count,
+                              .bearing = BEARS_ON_JUST_BEFORE, .timed = true, .ts = ts),
                    "samples or switches were lost because the kernel's buffer was full; lower "
                    "--sample-frequency, or raise ulimit -l");
 }

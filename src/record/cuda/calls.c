@@ -59,7 +59,8 @@ struct cuda_call *cuda_hear_of_call(struct cuda *cuda, uint32_t correlation, int
 {
     struct cuda_call *call = cuda_find_call(cuda, correlation);
     if (call && call->is_settled && !call->has_records && call->role != WIRE_CUDA_ALLOCATES)
-        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "waits_unlinked", .count = 1, .timed = true,
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "waits_unlinked", .count = 1,
+                                       .bearing = BEARS_ON_ITS_MOMENT, .timed = true,
                                        .ts = call->span.ts),
                        "work and waits lack the links between them, as their records came over "
                        "half a million calls late");
@@ -101,7 +102,8 @@ static void forget(struct cuda *cuda, struct cuda_call *call)
 {
     if (call->is_lost && !call->has_records)
         model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_work_unfinished", .count = 1,
-                                       .timed = true, .ts = call->span.ts),
+                                       .bearing = BEARS_ON_ITS_MOMENT, .timed = true,
+                                       .ts = call->span.ts),
                        "launches have no device work, %s", cause_of_loss(cuda, call));
     struct cuda_call **slot = &cuda->recent_calls[call->correlation % RECENT_CALLS];
     if (*slot == call)

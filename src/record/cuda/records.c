@@ -91,7 +91,8 @@ static void take_fact(struct cuda *cuda, const struct parsed *record, struct eve
         break;
     case WIRE_CUDA_DROPPED:
         cuda->has_dropped = true;
-        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_records_dropped", .timed = true,
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_records_dropped",
+                                       .bearing = BEARS_ON_JUST_BEFORE, .timed = true,
                                        .ts = record->ts,
                                        .count = (int64_t)MIN(fact->subject, INT32_MAX)),
                        "CUPTI dropped records, for want of memory");

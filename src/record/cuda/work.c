@@ -231,7 +231,8 @@ void cuda_add_work(struct cuda *cuda, const union cupti_record *record, const ch
         return;
     struct cuda_call *call = cuda_hear_of_call(cuda, piece->correlation, now);
     if (!piece->start || piece->end < piece->start) {
-        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_work_untimed", .count = 1, .timed = true,
+        model_diagnose(CUDA_DIAGNOSTIC(cuda, LOSS, "device_work_untimed", .count = 1,
+                                       .bearing = BEARS_ON_ITS_MOMENT, .timed = true,
                                        .ts = call ? call->span.ts : now),
                        "CUPTI gave no times for work: it had not ended with its process, or the "
                        "device had no memory to spare");

@@ -107,8 +107,8 @@ static void lose(const struct vulkan_queue *queue, struct vulkan_batch *batch, c
     batch->has_failed = true;
     model_diagnose(queue->device->model,
                    DIAGNOSTIC(LOSS, VULKAN_SOURCE, name, .count = 1,
-                              .track = queue->device->process->track, .timed = true,
-                              .ts = batch->call.ts),
+                              .track = queue->device->process->track,
+                              .bearing = BEARS_ON_ITS_MOMENT, .timed = true, .ts = batch->call.ts),
                    "%s", message);
 }
 

@@ -25,7 +25,8 @@ void pieces_count_loss(const struct placing *placing, bool is_over_budget)
                    DIAGNOSTIC(LOSS, VULKAN_SOURCE,
                               is_over_budget ? "out_of_timestamps" : "device_work_untimed",
                               .count = 1, .track = placing->queue->device->process->track,
-                              .timed = true, .ts = placing->batch->call.ts),
+                              .bearing = BEARS_ON_ITS_MOMENT, .timed = true,
+                              .ts = placing->batch->call.ts),
                    "%s",
                    is_over_budget ? "work was not timed, for want of timestamps; raise "
                                     "--allocated-timestamps"
