@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -147,6 +148,19 @@ static bool is_taken(const char *stem, unsigned number)
     return exists;
 }
 
+size_t destination_count_spools(const char *stem)
+{
+    struct buffer pattern = {0};
+    for (const char *c = stem; *c; c++)
+        buffer_format(&pattern, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
+    buffer_add_text(&pattern, ".[0-9]*.spool");
+    glob_t found = {0};
+    size_t count = glob(buffer_text(&pattern), GLOB_NOSORT, NULL, &found) ? 0 : found.gl_pathc;
+    globfree(&found);
+    vec_free(&pattern);
+    return count;
+}
+
 static bool can_write(const char *stem, unsigned number, bool overwrite, struct error *error)
 {
     struct destination trial = {destination_path(stem, number)};
@@ -171,7 +185,8 @@ char *destination_find_stem(const char *pattern, pid_t pid, bool is_numbered, bo
         expansion.number++;
         free(stem);
         stem = expand(&expansion, pattern, error) ? destination_stem(expansion.path.items) : NULL;
-    } while (stem && expansion.uses_number && (is_taken(stem, 0) || is_taken(stem, 1)));
+    } while (stem && expansion.uses_number &&
+             (is_taken(stem, 0) || is_taken(stem, 1) || destination_count_spools(stem)));
     vec_free(&expansion.path);
     if (stem && !can_write(stem, is_numbered, overwrite, error))
         replace_string(&stem, NULL);

@@ -25,6 +25,8 @@ char *destination_find_stem(const char *pattern, pid_t pid, bool is_numbered, bo
 char *destination_stem(const char *path);
 /* STEM.NUMBER.tutti, or with 0 STEM.tutti. To free. */
 char *destination_path(const char *stem, unsigned number);
+/* Of recordings whose reports will have that stem. */
+size_t destination_count_spools(const char *stem);
 
 bool destination_commit(struct destination *destination, struct error *error);
 /* Removes the new file. */

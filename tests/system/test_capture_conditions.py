@@ -293,3 +293,32 @@ def test_no_report_is_replaced_unasked():
     tutti(*words, "--keep-going", built("steps"), 2, 100)
     assert files() == ["r.1.tutti", "r.2.tutti", "r.3.tutti", "r.tutti"]
     assert Path("r.2.tutti").read_text() == "mine too"
+
+
+def test_recordings_side_by_side_keep_their_reports():
+    with session("-c", "tutti") as first, session("-c", "tutti") as second:
+        for running, count in ((first, 200000), (second, 100000)):
+            running.tell("begin", f"ranges {count}")
+        for running in (first, second):
+            running.tell("end")
+        for running in (first, second):
+            running.finish()
+    assert sorted(Report(name).counts()["range"] for name in files()) == [100000, 200000]
+
+
+def test_a_running_recording_has_its_number():
+    options = ["-c", "tutti", "-o", "a[%n]"]
+    with session(*options) as first, session(*options) as second:
+        for running in (second, first):
+            running.tell("begin")
+            running.await_state("tracing")
+        assert second.report_of("stop").path.name == "a[2].tutti"
+        assert first.report_of("stop").path.name == "a[1].tutti"
+
+
+def test_a_child_that_survives_the_kill_is_named():
+    options = ["-c", "tutti", "--kill", "kill", "--linger", "0"]
+    with session(*options, program=["sh", "-c", '"$0"; true', built("puppet")]) as running:
+        running.tell("begin", "end")
+        running.recorder.wait(60)
+        assert "outlived the program" in running.finish(128 + signal.SIGKILL).stderr

@@ -299,6 +299,9 @@ void capture_finish(struct capture *capture, int64_t end, int wait_status)
     if (capture_has_spool(capture) && !capture->reports.due.count &&
         !capture->reports.paths.count && !capture->reports.has_failed)
         status_explain_silence(capture);
+    else if (capture_has_spool(capture) &&
+             (!capture->reports.due.count || vec_last(&capture->reports.due).end < end))
+        status_name_lingering(capture);
     reports_finish(capture);
 }
 

@@ -73,30 +73,55 @@ static int write_report(struct capture *capture, const struct window *window, in
     return failure && spool_failure ? spool_failure : failure;
 }
 
-static bool write_at(struct capture *capture, const struct window *window, const char *path,
+/* Where the file system has no links, there is a moment between looking and renaming. */
+static int rename_if_free(const char *from, const char *to)
+{
+    if (link(from, to) == 0)
+        return unlink(from);
+    if (access(to, F_OK) != 0)
+        return rename(from, to);
+    errno = EEXIST;
+    return -1;
+}
+
+/* Another recording may have taken the name meanwhile; then this gets the next that is free. */
+static int put_in_place(const struct capture *capture, const struct window *window,
+                        const char *staged, char **path)
+{
+    if (window->output || capture->intake->recording.options->overwrite)
+        return rename(staged, *path) ? errno : 0;
+    for (unsigned number = capture->reports.last_number; rename_if_free(staged, *path) != 0;) {
+        if (errno != EEXIST)
+            return errno;
+        free(*path);
+        *path = destination_path(capture->reports.stem, ++number);
+    }
+    return 0;
+}
+
+static bool write_at(struct capture *capture, const struct window *window, char **path,
                      struct error *error)
 {
     char *staged;
-    int fd = file_create_beside(path, &staged);
+    int fd = file_create_beside(*path, &staged);
     int failure = fd < 0 ? errno : write_report(capture, window, fd, staged);
-    if (!failure && rename(staged, path) != 0)
-        failure = errno;
+    if (!failure)
+        failure = put_in_place(capture, window, staged, path);
     if (failure && fd >= 0)
         unlink(staged);
     free(staged);
-    return !failure || fail(error, "cannot write %s: %s", path, strerror(failure));
+    return !failure || fail(error, "cannot write %s: %s", *path, strerror(failure));
 }
 
-void cutting_write(struct capture *capture, const struct window *window, const char *path,
+void cutting_write(struct capture *capture, const struct window *window, const char *wanted,
                    struct cutting_outcome *outcome)
 {
     const struct capture_options *options = capture->options;
-    path = path ? path : window->output;
-    outcome->has_failed = !write_at(capture, window, path, &outcome->error);
-    if (outcome->has_failed)
-        return;
-    if (!realpath(path, outcome->path))
+    char *path = xstrdup(wanted ? wanted : window->output);
+    outcome->has_failed = !write_at(capture, window, &path, &outcome->error);
+    if (!outcome->has_failed && !realpath(path, outcome->path))
         snprintf(outcome->path, sizeof outcome->path, "%s", path);
-    if (options->on_report)
+    if (!outcome->has_failed && options->on_report)
         options->on_report(options->context, path);
+    free(path);
 }

@@ -11,6 +11,7 @@ struct cutting_outcome {
     char path[PATH_MAX];
 };
 
-/* The report appears whole at `path`, or if that is NULL, where the window's output says. */
-void cutting_write(struct capture *capture, const struct window *window, const char *path,
+/* The report appears whole at `wanted` or a later number, or if that is NULL, at the window's
+ * output. */
+void cutting_write(struct capture *capture, const struct window *window, const char *wanted,
                    struct cutting_outcome *outcome);

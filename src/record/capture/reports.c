@@ -22,6 +22,7 @@ static bool are_all_numbered(const struct capture *capture)
 bool reports_choose_stem(struct capture *capture, struct error *error)
 {
     const struct record_options *options = capture->intake->recording.options;
+    free(capture->reports.stem);
     capture->reports.stem = destination_find_stem(
         options->output, capture->program, are_all_numbered(capture), options->overwrite, error);
     return capture->reports.stem;

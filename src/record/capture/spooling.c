@@ -22,6 +22,30 @@ static char *path_of_spool(const struct capture *capture)
     return xformat("%s.%d.spool", capture->reports.stem, (int)getpid());
 }
 
+/* The spool stands for the reports to come, so recordings that start together and find each other
+ * there move on to the pattern's next number, if it has one. */
+static int create_spool(struct capture *capture, struct error *error)
+{
+    for (int fd = -1;;) {
+        char *path = reports_choose_stem(capture, error) ? path_of_spool(capture) : NULL;
+        if (fd >= 0 && path && strcmp(path, capture->spool.path) == 0) {
+            free(path);
+            return fd;
+        }
+        if (fd >= 0) {
+            close(fd);
+            unlink(capture->spool.path);
+        }
+        fd = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+        if (path && fd < 0)
+            error_set(error, "cannot write %s: %s", path, strerror(errno));
+        replace_string(&capture->spool.path, fd < 0 ? NULL : path);
+        free(path);
+        if (fd < 0 || destination_count_spools(capture->reports.stem) <= 1)
+            return fd;
+    }
+}
+
 int spooling_create_file(struct capture *capture, struct error *error)
 {
     struct destination *destination = &capture->intake->destination;
@@ -32,17 +56,9 @@ int spooling_create_file(struct capture *capture, struct error *error)
         capture->reports.stem = fd < 0 ? NULL : destination_stem(destination->path);
         return fd;
     }
-    if (!reports_choose_stem(capture, error))
-        return -1;
-    char *path = path_of_spool(capture);
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0) {
-        error_set(error, "cannot write %s: %s", path, strerror(errno));
-        free(path);
-        return -1;
-    }
-    capture->spool.path = xstrdup(path);
-    *destination = (struct destination){path};
+    int fd = create_spool(capture, error);
+    if (fd >= 0)
+        *destination = (struct destination){xstrdup(capture->spool.path)};
     return fd;
 }
 

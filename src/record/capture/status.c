@@ -109,11 +109,20 @@ struct collection_status status_of(const struct capture *capture)
     return status;
 }
 
+void status_name_lingering(const struct capture *capture)
+{
+    vec_each (row, &capture->intake->recording.model->store->catalog.diagnostics)
+        if (strcmp(row->name, "lingering_child") == 0)
+            capture_warn(capture, "%s [%s]", row->message, row->name);
+}
+
 void status_explain_silence(const struct capture *capture)
 {
     const struct catalog *catalog = &capture->intake->recording.model->store->catalog;
-    if (capture->options->keep_last)
+    if (capture->options->keep_last) {
+        status_name_lingering(capture);
         return;
+    }
     vec_each (row, &catalog->diagnostics)
         if (row->severity > SEVERITY_NOTE)
             capture_warn(capture, "%s [%s]", row->message, row->name);

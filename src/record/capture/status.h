@@ -10,6 +10,8 @@ struct collection_status {
 };
 
 struct collection_status status_of(const struct capture *capture);
+/* At an end that is in no report. */
+void status_name_lingering(const struct capture *capture);
 /* The start condition, as in "frame 20". To free. */
 char *status_describe_condition(const struct capture_options *options);
 /* Says why a recording has ended without a report. */
