@@ -45,6 +45,7 @@ def vulkan_frames(figures: Figures) -> None:
         "untraced again, for the noise": (),
         "-t vulkan -s none": ONLY_VULKAN,
         "and --time-every-action": (*ONLY_VULKAN, "--time-every-action"),
+        "-t vulkan, with samples": (*PROFILE, "-t", "vulkan"),
         "the default options": PROFILE,
     }
     with display() as screen:
