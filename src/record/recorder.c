@@ -30,7 +30,7 @@ static bool reap(struct recorder *recorder)
             int64_t now = timebase_now(&recorder->intake.recording.timebase);
             recorder->program = recorder->capture.program = 0;
             recorder->capture.program_ended_at = now;
-            recorder->wait_status = status;
+            recorder->wait_status = recorder->capture.wait_status = status;
             recorder->deadline = now + recorder->options->linger;
             note_exit(recorder->intake.recording.model, status);
         }
@@ -70,7 +70,7 @@ static void record(struct recorder *recorder)
     if (!all_ended)
         note_lingering(intake->recording.model, end);
     recording_take_last(&intake->recording, end);
-    capture_finish(&recorder->capture, end, recorder->wait_status);
+    capture_finish(&recorder->capture, end);
     recording_complete(&intake->recording, end);
 }
 

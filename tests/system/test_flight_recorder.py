@@ -69,6 +69,17 @@ def test_a_crash_writes_the_window():
     assert report.rows(f"SELECT name, unfinished FROM {RANGES}") == [("dying", 1)]
 
 
+def test_a_failure_is_written_whole_while_children_linger():
+    script = 'exec 3<&0; "$0" <&3 & read go <go; echo mark last | "$0" >/dev/null; exit 3'
+    os.mkfifo("go")
+    options = ["-s", "none", "--keep-last", "1s", "--linger", "1h"]
+    with session(*options, program=["sh", "-c", script, built("puppet")]) as running:
+        Path("go").write_text("\n")
+        running.await_reports(1)
+        report = running.finish(3)
+    assert marks(report) == ["last"] and files() == ["go", "r.tutti"]
+
+
 @pytest.mark.parametrize(
     ("options", "status", "written"),
     [([], 0, True), (["--trigger", "step>1s"], 0, False), (["--trigger", "step>1s"], 3, True)],

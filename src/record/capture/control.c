@@ -47,6 +47,9 @@ static void open_at(struct capture *capture, int64_t ts)
     capture->current.start = ts;
     capture->current.followed_at = capture->are_samplers_on ? ts : INT64_MAX;
     switches_mark_edge(capture, ts);
+    if (!capture->current.reason && capture->captures_ended &&
+        capture->options->start == START_WITH_PROGRAM)
+        capture->current.reason = xstrdup("the end of the capture before");
     if (!capture->current.reason)
         capture->current.reason = status_describe_condition(capture->options);
 }
@@ -284,7 +287,7 @@ void capture_advance(struct capture *capture)
     shorten_nap(capture, capture->opens_at);
 }
 
-void capture_finish(struct capture *capture, int64_t end, int wait_status)
+void capture_finish(struct capture *capture, int64_t end)
 {
     take_all_news(capture, end);
     terminal_close(capture->terminal);
@@ -295,7 +298,7 @@ void capture_finish(struct capture *capture, int64_t end, int wait_status)
         *vec_push(&capture->reports.due) = capture->current;
         capture->current = (struct window){0};
     }
-    flight_finish(capture, end, wait_status);
+    flight_finish(capture, end);
     if (capture_has_spool(capture) && !capture->reports.due.count &&
         !capture->reports.paths.count && !capture->reports.has_failed)
         status_explain_silence(capture);

@@ -27,6 +27,7 @@ struct capture {
     const struct capture_options *options;
     pid_t program; /* 0 once it has ended */
     int64_t program_ended_at;
+    int wait_status;
     bool is_hookable, has_greeted;
 
     struct wire_plan plan;
@@ -60,6 +61,7 @@ struct capture {
 
     struct {
         int64_t count, next_look, covered_until;
+        bool has_written_failure;
         struct map hung; /* the spans that have fired while still open */
         VEC(struct window) seen; /* each is a slow span itself */
     } slow;
@@ -82,7 +84,7 @@ void capture_begin(struct capture *capture, bool is_hookable);
 /* After each intake_drain. */
 void capture_advance(struct capture *capture);
 /* Writes the reports that are left. All that was recorded must be in. */
-void capture_finish(struct capture *capture, int64_t end, int wait_status);
+void capture_finish(struct capture *capture, int64_t end);
 void capture_free(struct capture *capture);
 
 /* Whether the recording has gone into a spool, which is no report. */

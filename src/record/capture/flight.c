@@ -8,6 +8,8 @@
 #include "store/spool.h"
 
 #define HANG_LOOK_PERIOD (100 * NS_PER_MS)
+/* For this long after the program, while children linger, the window still reaches back from it. */
+#define AFTERMATH (3 * NS_PER_S)
 
 /* Without --keep-going, a program that is always slow must not fill the disk. */
 enum { MOST_TRIGGERED = 10 };
@@ -88,9 +90,34 @@ static int compare_ends(const void *a, const void *b)
     return COMPARE(((const struct window *)a)->end, ((const struct window *)b)->end);
 }
 
+int64_t flight_window_start(const struct capture *capture, int64_t now)
+{
+    int64_t anchor = capture->program ? now : MAX(capture->program_ended_at, now - AFTERMATH);
+    return MIN(anchor, now) - capture->options->keep_last;
+}
+
+static struct window last_window(const struct capture *capture, int64_t end)
+{
+    int status = capture->wait_status;
+    return (struct window){MAX(flight_window_start(capture, end), 0), end,
+                           WIFSIGNALED(status)
+                               ? xformat("the program was ended by signal %d", WTERMSIG(status))
+                               : xformat("the program exited with status %d", WEXITSTATUS(status))};
+}
+
+static bool owes_failure(const struct capture *capture)
+{
+    return capture->options->keep_last && capture->wait_status && !capture->reports.has_killed &&
+           !capture->slow.has_written_failure;
+}
+
 void flight_look(struct capture *capture, int64_t now)
 {
     struct model *model = capture->intake->recording.model;
+    if (owes_failure(capture) && now >= capture->program_ended_at + AFTERMATH) {
+        capture->slow.has_written_failure = true;
+        reports_add(capture, last_window(capture, capture->program_ended_at + AFTERMATH));
+    }
     if (!capture->options->triggers.count)
         return;
     spool_review(model->store);
@@ -104,7 +131,7 @@ void flight_look(struct capture *capture, int64_t now)
     capture->slow.seen.count = 0;
 }
 
-void flight_finish(struct capture *capture, int64_t end, int wait_status)
+void flight_finish(struct capture *capture, int64_t end)
 {
     const struct capture_options *options = capture->options;
     vec_each (window, &capture->reports.due)
@@ -112,13 +139,8 @@ void flight_finish(struct capture *capture, int64_t end, int wait_status)
     bool has_reports = capture->reports.due.count || capture->reports.paths.count;
     if (options->triggers.count && !capture->slow.covered_until)
         capture_warn(capture, "no --trigger ever fired%s",
-                     has_reports || wait_status ? "" : ", so no report was written");
-    if (!options->keep_last || capture->reports.has_killed ||
-        (!wait_status && (has_reports || options->triggers.count)))
-        return;
-    char *reason = WIFSIGNALED(wait_status)
-                       ? xformat("the program was ended by signal %d", WTERMSIG(wait_status))
-                       : xformat("the program exited with status %d", WEXITSTATUS(wait_status));
-    *vec_push(&capture->reports.due) =
-        (struct window){MAX(capture->program_ended_at - options->keep_last, 0), end, reason};
+                     has_reports || capture->wait_status ? "" : ", so no report was written");
+    if (owes_failure(capture) || (options->keep_last && !has_reports && !options->triggers.count &&
+                                  !capture->reports.has_killed))
+        *vec_push(&capture->reports.due) = last_window(capture, end);
 }

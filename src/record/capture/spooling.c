@@ -9,6 +9,7 @@
 #include "model/excerpt.h"
 #include "model/nest.h"
 #include "model/report.h"
+#include "record/capture/flight.h"
 #include "record/capture/reports.h"
 #include "store/passing_labels.h"
 #include "store/spool.h"
@@ -86,7 +87,7 @@ bool spooling_take_over(struct capture *capture, struct error *error)
 
 static int64_t earliest_needed(const struct capture *capture, int64_t now)
 {
-    int64_t earliest = now - LATEST_NEWS - capture->options->keep_last;
+    int64_t earliest = flight_window_start(capture, now) - LATEST_NEWS;
     if (capture->is_open)
         earliest = MIN(earliest, capture->current.start);
     vec_each (window, &capture->reports.due)
