@@ -151,12 +151,15 @@ static int compare_news(const void *left, const void *right)
     return a->ts != b->ts ? COMPARE(a->ts, b->ts) : COMPARE(b->told.change, a->told.change);
 }
 
-static void take_all_news(struct capture *capture, int64_t now)
+/* What is later than `complete_until` waits, since earlier news of another process may yet come. */
+static void take_all_news(struct capture *capture, int64_t now, int64_t complete_until)
 {
+    size_t taken = 0;
     vec_sort(&capture->news, compare_news);
-    vec_each (news, &capture->news)
-        take_news(capture, news);
-    capture->news.count = 0;
+    for (; taken < capture->news.count && capture->news.items[taken].ts <= complete_until; taken++)
+        take_news(capture, &capture->news.items[taken]);
+    if (taken)
+        vec_remove_first(&capture->news, taken);
     keep_time(capture, now);
     flight_look(capture, now);
 }
@@ -275,7 +278,7 @@ static void shorten_nap(struct capture *capture, int64_t due)
 void capture_advance(struct capture *capture)
 {
     int64_t now = capture->intake->horizon;
-    take_all_news(capture, now);
+    take_all_news(capture, now, now);
     session_server_answer(capture);
     if (terminal_take_key(capture->terminal))
         capture_toggle(capture);
@@ -284,12 +287,12 @@ void capture_advance(struct capture *capture)
     reports_advance(capture, now);
     spooling_tend(capture, now);
     terminal_show(capture->terminal, capture);
-    shorten_nap(capture, capture->opens_at);
+    shorten_nap(capture, capture->news.count ? now : capture->opens_at);
 }
 
 void capture_finish(struct capture *capture, int64_t end)
 {
-    take_all_news(capture, end);
+    take_all_news(capture, end, INT64_MAX);
     terminal_close(capture->terminal);
     capture->terminal = NULL;
     hud_close(capture->hud, capture);

@@ -133,7 +133,7 @@ static void set_switch(struct process *process, bool is_on, int64_t now)
 void switches_apply(struct capture *capture)
 {
     struct recording *recording = &capture->intake->recording;
-    bool is_on = capture->is_open || capture->options->keep_last;
+    bool is_on = capture->is_open || capture->options->keep_last || capture->news.count;
     bool had_greeted = capture->has_greeted;
     map_each (slot, &capture->intake->processes) {
         struct process *process = slot->value;
