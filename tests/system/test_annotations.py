@@ -188,6 +188,7 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
         "clGetLayerInfo",
         "clInitLayer",
         "tutti_get_annotations_v1",
+        "tutti_get_capture_v1",
         "tutti_join_v1",
         "tutti_leave_v1",
         "tutti_vulkan_negotiate_v1",

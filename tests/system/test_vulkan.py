@@ -226,6 +226,21 @@ def test_the_programs_own_statistics_stay_right():
     assert_sound(report, ["no_statistics"])
 
 
+def test_push_constants_for_graphics_too_harm_no_dispatch():
+    report = record("shared_constants", options=[EVERY_ACTION])
+    (counted,) = work(report, "compute_invocations")
+    assert counted == ("churn", 2 * 64) or "no_statistics" in report.diagnostics()
+
+
+def test_a_dispatch_after_a_draw_has_its_time():
+    report = record("dispatch_after_draw")
+    launched = (
+        "spans JOIN links ON id = to_id WHERE spans.kind = 'kernel' AND links.kind = 'launch'"
+    )
+    shares = report.column(f"SELECT 1.0 * dur / (ts + dur - from_ts) FROM {launched} ORDER BY ts")
+    assert len(shares) == 4 and max(shares[1:]) > 0.5
+
+
 def test_timestamps_and_names_go_with_their_command_buffers():
     budgets = ["--allocated-timestamps", 32, "--allocated-event-buffer-memory-kb", 1]
     report = record("recycling", options=budgets)

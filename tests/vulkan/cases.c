@@ -338,6 +338,15 @@ CASE(late)
     rig_close();
 }
 
+CASE(shared_constants)
+{
+    rig.other_stages = VK_SHADER_STAGE_FRAGMENT_BIT;
+    rig_open(false);
+    VkCommandBuffer buffer = lone_dispatch(NULL, 0, 2, 10);
+    run(1, &buffer);
+    rig_close();
+}
+
 /* It goes on whatever becomes of its submits, and prints their results. */
 CASE(stubborn)
 {
@@ -355,4 +364,5 @@ CASE(stubborn)
 MAIN(LISTED(scaling), LISTED(burst), LISTED(actions), LISTED(simultaneous), LISTED(secondaries),
      LISTED(labels), LISTED(order), LISTED(recycling), LISTED(many), LISTED(transfers),
      LISTED(own_statistics), LISTED(memory), LISTED(devices), LISTED(abrupt), LISTED(late),
-     LISTED(stubborn), LISTED(passes), LISTED(heavy_draw))
+     LISTED(stubborn), LISTED(passes), LISTED(heavy_draw), LISTED(shared_constants),
+     LISTED(dispatch_after_draw))

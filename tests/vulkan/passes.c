@@ -259,3 +259,18 @@ void case_heavy_draw(char **arguments)
         run(1, &buffer);
     close_scene();
 }
+
+void case_dispatch_after_draw(char **arguments)
+{
+    (void)arguments;
+    open_scene();
+    VkCommandBuffer buffer = begin(NULL, 0, NULL);
+    begin_classic(buffer, VK_SUBPASS_CONTENTS_INLINE);
+    draw(buffer, scene.classic, 1);
+    end_classic(buffer);
+    dispatch(buffer, rig.named, 256, 10000);
+    finish(buffer);
+    for (int i = 0; i < 4; i++)
+        run(1, &buffer);
+    close_scene();
+}

@@ -107,8 +107,8 @@ static void make_layout(void)
     VkPipelineLayoutCreateInfo layout = {
         VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
         .pSetLayouts = &rig.set_layout, .pushConstantRangeCount = 1,
-        .pPushConstantRanges =
-            &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(uint32_t)}};
+        .pPushConstantRanges = &(VkPushConstantRange){
+            VK_SHADER_STAGE_COMPUTE_BIT | rig.other_stages, 0, sizeof(uint32_t)}};
     OK(vkCreatePipelineLayout(rig.device, &layout, NULL, &rig.layout));
 }
 
@@ -136,7 +136,7 @@ static void make_pipelines(void)
 
 void rig_open(bool with_statistics)
 {
-    rig = (struct rig){0};
+    rig = (struct rig){.other_stages = rig.other_stages};
     open_instance();
     open_device(with_statistics);
     make_buffer();
@@ -189,7 +189,8 @@ void bind_compute(VkCommandBuffer buffer, VkPipeline pipeline, uint32_t rounds)
     vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, rig.layout, 0, 1, &rig.set, 0,
                             NULL);
-    vkCmdPushConstants(buffer, rig.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof rounds, &rounds);
+    vkCmdPushConstants(buffer, rig.layout, VK_SHADER_STAGE_COMPUTE_BIT | rig.other_stages, 0,
+                       sizeof rounds, &rounds);
 }
 
 void dispatch(VkCommandBuffer buffer, VkPipeline pipeline, uint32_t groups, uint32_t rounds)

@@ -24,6 +24,7 @@ struct rig {
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool set_pool;
     VkDescriptorSet set;
+    VkShaderStageFlags other_stages; /* that its push constants are for; set before rig_open */
     VkPipelineLayout layout;
     VkPipeline named, unnamed;
 };
@@ -55,3 +56,4 @@ void run(uint32_t count, const VkCommandBuffer *buffers);
 
 void case_passes(char **arguments);
 void case_heavy_draw(char **arguments);
+void case_dispatch_after_draw(char **arguments);

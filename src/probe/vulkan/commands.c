@@ -85,6 +85,13 @@ static void count_statistics(struct recording *recording, enum command_role role
         vulkan_report(WIRE_VULKAN_NO_STATISTICS, "the program's own query may be active");
         return;
     }
+    if (recording->device->is_old_lavapipe && recording->now.has_pushed_for_graphics &&
+        !recording->now.bound[BIND_GRAPHICS]) {
+        vulkan_report(
+            WIRE_VULKAN_NO_STATISTICS,
+            "this lavapipe would crash on push constants for graphics without a pipeline");
+        return;
+    }
     step->views = recording->now.is_in_pass ? recording->now.views : 1;
     step->statistics =
         recording_begin_counting(recording, role == ROLE_DRAW ? QUERY_DRAW : QUERY_DISPATCH);
@@ -105,6 +112,11 @@ static void begin_run(struct recording *recording, enum command_role role, const
     step->wire.count = 1;
     step->wire.pipeline = pipeline ? vulkan_pipeline_number(pipeline) : 0;
     step->wire.start = recording_mark(recording);
+    /* Once it has drawn, lavapipe 22 takes a timestamp only at its next flush, after the work. */
+    if (recording->device->is_old_lavapipe && !now->is_in_pass)
+        recording->device->below.vkCmdPipelineBarrier(
+            recording->handle, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+            VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
     count_statistics(recording, role, &step->wire);
     now->has_run = true;
     now->run_pipeline = pipeline;
@@ -164,6 +176,16 @@ VULKAN_OVERRIDE(void, vkCmdBindPipeline, VkCommandBuffer buffer, VkPipelineBindP
     traced_vkCmdBindPipeline(buffer, point, pipeline);
 }
 
+static void note_constants(VkCommandBuffer buffer, VkPipelineLayout layout,
+                           VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                           const void *values)
+{
+    struct recording *recording = recording_of(buffer);
+    if (recording && (stages & VK_SHADER_STAGE_ALL_GRAPHICS))
+        recording->now.has_pushed_for_graphics = true;
+    traced_vkCmdPushConstants(buffer, layout, stages, offset, size, values);
+}
+
 /* Only one query of pipeline statistics may be active, so ours give way. */
 static void note_query(VkCommandBuffer buffer, VkQueryPool pool, bool is_active)
 {
@@ -214,6 +236,8 @@ PFN_vkVoidFunction commands_find(const char *name)
         const char *name;
         PFN_vkVoidFunction override, timed, traced;
     } entries[] = {VULKAN_COMMAND_FUNCTIONS(ENTRY)};
+    if (vulkan_wants(WIRE_VULKAN_EVERY_ACTION) && strcmp(name, "vkCmdPushConstants") == 0)
+        return (PFN_vkVoidFunction)note_constants;
     for (const struct entry *entry = entries; entry < entries + COUNT_OF(entries); entry++)
         if (strcmp(entry->name, name) == 0)
             return entry->override                      ? entry->override

@@ -97,6 +97,10 @@ void device_request_make(struct device_request *request, struct vulkan_device *d
     const VkDeviceGroupDeviceCreateInfo *group =
         chain_find(asked->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     device->is_group = group && group->physicalDeviceCount > 1;
+    VkPhysicalDeviceProperties properties;
+    device->instance->below.vkGetPhysicalDeviceProperties(device->physical, &properties);
+    device->is_old_lavapipe = strncmp(properties.deviceName, "llvmpipe", strlen("llvmpipe")) == 0 &&
+                              VK_API_VERSION_MAJOR(properties.driverVersion) < 26;
     device->has_clock =
         device_request_add_extension(request, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME);
     pipelines_add_to_request(request, device);

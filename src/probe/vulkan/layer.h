@@ -60,6 +60,7 @@ struct vulkan_device {
     uint16_t number;
     bool is_group, has_statistics, has_clock, has_host_reset;
     bool has_feedback, has_executables; /* of pipelines */
+    bool is_old_lavapipe; /* whose faults commands.c steers around */
     _Atomic bool is_lost;
     struct objects *objects;
     struct timing *timing;

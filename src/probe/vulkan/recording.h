@@ -34,6 +34,7 @@ struct recording {
     struct recording_state {
         bool is_timed, is_by_host, is_simultaneous, needs_reset;
         bool counts_for_itself; /* a statistics query of the program's may be active */
+        bool has_pushed_for_graphics; /* constants; known only with every action timed */
         uint32_t open_chunks[QUERY_KIND_COUNT]; /* 1 + its place */
         uint32_t fresh_mark; /* 1 + the index of a timestamp that no work has followed */
         VkPipeline bound[BIND_POINT_COUNT];

@@ -187,6 +187,10 @@ void metrics_finish(struct metrics *metrics, struct model *model, const uint32_t
         SEVERITY_WARNING,
         "no_gpu_metrics",
         {"there are no GPU metrics: no GPU gave any, and no device work was traced"}};
+    static const struct message_diagnostic nothing_captured = {
+        SEVERITY_WARNING,
+        "no_gpu_metrics",
+        {"there are no GPU metrics: none fell within the capture, which may be too short"}};
     if (!metrics)
         return;
     find_traced_devices(metrics);
@@ -199,7 +203,7 @@ void metrics_finish(struct metrics *metrics, struct model *model, const uint32_t
     vec_each (gpu, &metrics->gpus)
         has_rows |= gpu->track;
     if (!has_rows && !metrics->diagnostics.count)
-        diagnose(metrics, &nothing);
+        diagnose(metrics, new_tracks ? &nothing_captured : &nothing);
 }
 
 void metrics_free(struct metrics *metrics)
