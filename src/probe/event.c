@@ -196,6 +196,17 @@ int event_begin(uint16_t channel, struct text name, const struct probe_arg *args
     return depth;
 }
 
+NOINLINE int plain_begin_by_clock(struct writer *writer, uint16_t channel, struct wire_head *head,
+                                  size_t name_units)
+{
+    return plain_begin_publish(writer, channel, head, name_units, clock_ticks(false));
+}
+
+NOINLINE int plain_end_by_clock(struct writer *writer, uint16_t channel)
+{
+    return plain_end_publish(writer, channel, clock_ticks(false));
+}
+
 int event_begin_plain(uint16_t channel, struct text name)
 {
     struct writer *writer = writer_try_enter();
@@ -205,7 +216,7 @@ int event_begin_plain(uint16_t channel, struct text name)
         if (LIKELY(head && name.bytes && name.length <= WIRE_TEXT_LIMIT)) {
             put_text((char *)(head + 1), name.bytes, name.length);
             if (LIKELY(!gate_may_watch(head + 1)))
-                return plain_begin_publish(writer, channel, head, name_units);
+                return plain_begin_publish(writer, channel, head, name_units, probe_ticks());
         }
         writer_leave(writer);
     }

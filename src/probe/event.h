@@ -79,9 +79,11 @@ static ALWAYS_INLINE struct wire_head *plain_begin_room(struct writer *writer, u
     return (struct wire_head *)(ring->bytes + (ring->position & ring->mask));
 }
 
-/* Also leaves the writer. */
+/* These two also leave the writer. */
+
 static ALWAYS_INLINE int plain_begin_publish(struct writer *writer, uint16_t channel,
-                                             struct wire_head *head, size_t name_units)
+                                             struct wire_head *head, size_t name_units,
+                                             uint64_t ticks)
 {
     struct channel_state *state = &writer->channels[channel];
     head->units = (uint16_t)(1 + name_units);
@@ -89,7 +91,7 @@ static ALWAYS_INLINE int plain_begin_publish(struct writer *writer, uint16_t cha
     head->channel = channel;
     head->type = WIRE_BEGIN;
     head->flags = 0;
-    head->ticks = probe_ticks();
+    head->ticks = ticks;
     ring_publish(&writer->ring, (1 + name_units) * WIRE_UNIT);
     writer->ring.open_spans++;
     int depth = (int)(state->inherited + state->depth++);
@@ -97,14 +99,23 @@ static ALWAYS_INLINE int plain_begin_publish(struct writer *writer, uint16_t cha
     return depth;
 }
 
-/* Leaves the writer, and gives how many spans are open. */
-static ALWAYS_INLINE int leave_at_depth(struct writer *writer, uint16_t channel)
+static ALWAYS_INLINE int plain_end_publish(struct writer *writer, uint16_t channel, uint64_t ticks)
 {
-    const struct channel_state *state = &writer->channels[channel];
-    int depth = (int)(state->inherited + state->depth + state->skipped);
+    struct ring *ring = &writer->ring;
+    struct channel_state *state = &writer->channels[channel];
+    *(struct wire_head *)(ring->bytes + (ring->position & ring->mask)) =
+        (struct wire_head){.ticks = ticks, .units = 1, .channel = channel, .type = WIRE_END};
+    ring_publish(ring, WIRE_UNIT);
+    ring->open_spans--;
+    int depth = (int)(state->inherited + --state->depth);
     writer_leave(writer);
     return depth;
 }
+
+/* Apart, so that the paths which read the counter call nothing, and so save no registers. */
+int plain_begin_by_clock(struct writer *writer, uint16_t channel, struct wire_head *head,
+                         size_t name_units);
+int plain_end_by_clock(struct writer *writer, uint16_t channel);
 
 int event_begin_plain(uint16_t channel, struct text name);
 int event_begin_measuring(uint16_t channel, const char *name);
@@ -112,17 +123,23 @@ int event_begin_measuring(uint16_t channel, const char *name);
 /* The same for a name that is yet to be measured. A short one is measured as it is copied. */
 static ALWAYS_INLINE int event_begin_unmeasured(uint16_t channel, const char *name)
 {
-    struct writer *writer = writer_try_enter();
-    if (LIKELY(writer)) {
-        struct wire_head *head = plain_begin_room(writer, channel, SHORT_TEXT_UNITS);
-        size_t name_units = LIKELY(head && name) ? copy_short_text(head + 1, name) : 0;
-        if (LIKELY(name_units && !gate_may_watch(head + 1)))
-            return plain_begin_publish(writer, channel, head, name_units);
-        if (writer->ring.paused && held_add_quickly(writer, channel, name))
-            return leave_at_depth(writer, channel) - 1;
+    struct writer *writer = LIKELY(name) ? writer_try_enter() : NULL;
+    if (UNLIKELY(!writer))
+        return event_begin_measuring(channel, name);
+    if (writer->ring.paused) {
+        int depth = held_add_quickly(writer, channel, name);
         writer_leave(writer);
+        return LIKELY(depth >= 0) ? depth : event_begin_measuring(channel, name);
     }
-    return event_begin_measuring(channel, name);
+    struct wire_head *head = plain_begin_room(writer, channel, SHORT_TEXT_UNITS);
+    size_t name_units = LIKELY(head) ? copy_short_text(head + 1, name) : 0;
+    if (UNLIKELY(!name_units || gate_may_watch(head + 1))) {
+        writer_leave(writer);
+        return event_begin_measuring(channel, name);
+    }
+    return LIKELY(settings.options & WIRE_USE_COUNTER)
+               ? plain_begin_publish(writer, channel, head, name_units, clock_ticks(true))
+               : plain_begin_by_clock(writer, channel, head, name_units);
 }
 
 static ALWAYS_INLINE int event_end_plain(uint16_t channel)
@@ -130,22 +147,21 @@ static ALWAYS_INLINE int event_end_plain(uint16_t channel)
     struct writer *writer = writer_try_enter();
     if (UNLIKELY(!writer))
         return event_end(channel, NULL, 0, NULL);
-    struct ring *ring = &writer->ring;
-    struct channel_state *state = &writer->channels[channel];
-    if (UNLIKELY(ring->position + WIRE_UNIT > ring->limit || state->skipped || !state->depth ||
+    const struct ring *ring = &writer->ring;
+    const struct channel_state *state = &writer->channels[channel];
+    if (state->skipped) {
+        int depth = held_remove_quickly(writer, channel);
+        writer_leave(writer);
+        return LIKELY(depth >= 0) ? depth : event_end(channel, NULL, 0, NULL);
+    }
+    if (UNLIKELY(ring->position + WIRE_UNIT > ring->limit || !state->depth ||
                  state->depth == state->watched)) {
-        if (state->held && held_remove_quickly(writer, channel))
-            return leave_at_depth(writer, channel);
         writer_leave(writer);
         return event_end(channel, NULL, 0, NULL);
     }
-    *(struct wire_head *)(ring->bytes + (ring->position & ring->mask)) = (struct wire_head){
-        .ticks = probe_ticks(), .units = 1, .channel = channel, .type = WIRE_END};
-    ring_publish(ring, WIRE_UNIT);
-    ring->open_spans--;
-    int depth = (int)(state->inherited + --state->depth);
-    writer_leave(writer);
-    return depth;
+    return LIKELY(settings.options & WIRE_USE_COUNTER)
+               ? plain_end_publish(writer, channel, clock_ticks(true))
+               : plain_end_by_clock(writer, channel);
 }
 
 /* For the core's other files. */

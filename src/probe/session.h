@@ -38,8 +38,8 @@ struct attachment {
     struct writer *_Atomic writers[WIRE_RING_LIMIT]; /* by ring */
 };
 
-extern struct settings settings;
-extern struct attachment *attachment;
+extern struct settings settings __attribute__((visibility("hidden")));
+extern struct attachment *attachment __attribute__((visibility("hidden")));
 
 /* Safe to call at any time, also before the probe's constructor. */
 void session_load_settings(void);

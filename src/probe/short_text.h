@@ -15,12 +15,13 @@ static ALWAYS_INLINE size_t copy_short_text(void *out, const char *text)
 {
     if (UNLIKELY((uintptr_t)text % SMALLEST_PAGE > SMALLEST_PAGE - SHORT_TEXT_UNITS * WIRE_UNIT))
         return 0;
-    const __m128i places = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX};
     for (size_t unit = 0; unit < SHORT_TEXT_UNITS; unit++) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)text + unit);
         int zeros = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128()));
-        if (zeros) {
-            __m128i kept = _mm_cmplt_epi8(places, _mm_set1_epi8((char)__builtin_ctz(zeros)));
+        if (LIKELY(zeros)) {
+            const char *mask = (const char *)&ones_then_zeros[2] - __builtin_ctz(zeros);
+            __m128i kept = _mm_loadu_si128((const __m128i *)mask);
             _mm_store_si128((__m128i *)out + unit, _mm_and_si128(bytes, kept));
             return unit + 1;
         }

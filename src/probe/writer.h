@@ -9,7 +9,7 @@ struct channel_state {
     uint32_t skipped; /* open spans within those, dropped or held, whose ends are not written */
     uint32_t inherited; /* open at the fork that made this process */
     uint32_t watched; /* the depth and skipped ones up to a range that opened a capture, or 0 */
-    uint16_t held; /* how many of the skipped ones, the outermost, are in wire_held */
+    uint32_t held; /* how many of the skipped ones, the outermost, are in wire_held */
     bool declared;
 };
 
@@ -35,6 +35,18 @@ void writer_watch_exits_and_forks(void);
 
 struct writer *writer_enter_slowly(void);
 
+/* Asking for the frame's address would cost the caller a frame. */
+static ALWAYS_INLINE uintptr_t stack_pointer(void)
+{
+#ifdef __x86_64__
+    uintptr_t pointer;
+    __asm__("mov %%rsp, %0" : "=r"(pointer));
+    return pointer;
+#else
+    return (uintptr_t)__builtin_frame_address(0);
+#endif
+}
+
 /* The thread's writer, until writer_leave; NULL unless all is as it was at its last event. */
 static ALWAYS_INLINE struct writer *writer_try_enter(void)
 {
@@ -45,7 +57,7 @@ static ALWAYS_INLINE struct writer *writer_try_enter(void)
                  writer->seen_capture !=
                      atomic_load_explicit(writer->capture, memory_order_relaxed)))
         return NULL;
-    writer->busy = (uintptr_t)__builtin_frame_address(0);
+    writer->busy = stack_pointer();
     atomic_signal_fence(memory_order_seq_cst);
     return writer;
 }
