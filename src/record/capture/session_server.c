@@ -1,6 +1,7 @@
 #include "record/capture/session_server.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -135,7 +136,10 @@ void session_server_answer(struct capture *capture)
     struct session_server *server = capture->server;
     if (!server)
         return;
-    for (int client; (client = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    /* An accept that finds nobody still makes a socket, and this runs in every pass. */
+    bool has_callers = poll(&(struct pollfd){server->fd, POLLIN, 0}, 1, 0) > 0;
+    for (int client;
+         has_callers && (client = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
         if (session_peer_is_owner(client) && server->clients.count < MOST_CLIENTS)
             intake_wake_on(capture->intake, *vec_push(&server->clients) = client);
         else
