@@ -39,11 +39,11 @@ static int run_command(const struct command *command, char **words)
     struct error error;
     struct arguments arguments;
     int status = EXIT_SUCCESS;
-    if (!arguments_parse(&arguments, command->id, command->id == COMMAND_PROFILE, words, &error)) {
-        status = wrong_call(&error);
-    } else if (arguments_flag(&arguments, OPTION_HELP)) {
+    bool is_parsed =
+        arguments_parse(&arguments, command->id, command->id == COMMAND_PROFILE, words, &error);
+    if (is_parsed && arguments_flag(&arguments, OPTION_HELP)) {
         help_print_command(command);
-    } else if (!project_read(&arguments, command->id, &error)) {
+    } else if (!is_parsed || !project_read(&arguments, command->id, &error)) {
         status = wrong_call(&error);
     } else if (!program_options_read(&arguments, &error)) {
         status = wrong_call(project_locate(&arguments, &error));
