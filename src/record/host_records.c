@@ -239,6 +239,8 @@ static bool take_stack(struct process *process, struct ring_reader *ring,
     if (stack->use >= WIRE_STACK_USE_COUNT)
         return false;
     enum wire_stack_use use = (enum wire_stack_use)stack->use;
+    if (use == WIRE_STACK_OF_SAMPLE)
+        python_watch_catch_up(process->image, record->ts);
     stacks_note_unloads(process->image, stack->unloads, record->ts);
     stacks_walk_probe(process->image, record->ts, stack, record->args,
                       process->segment->unloads <= stack->unloads);

@@ -1,5 +1,6 @@
 """Python's stacks: sampled from outside, and among native frames."""
 
+import os
 import json
 import shutil
 import subprocess
@@ -206,6 +207,8 @@ def in_order(names, stack):
 
 @on_every_version
 def test_cpu_samples_have_approximate_python_frames_in_their_places(version, sampler):
+    with open(interpreter(version), "rb") as file:  # so that reading its symbols holds up a pass
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     report = profile(interpreter(version), "-Sc", SPIN, before=sampler)
     frames = stacks(report, "function, module, language")
     found = [frames[s] for s in report.column("SELECT stack_id FROM samples WHERE source = 'cpu'")]

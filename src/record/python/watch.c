@@ -93,7 +93,17 @@ static void take_discovery(struct recording *recording, const struct news *news,
     note_limits(image, &found);
 }
 
-void python_watch_advance(struct recording *recording, int64_t until)
+/* Whether the image that a discovery is about exists by now. */
+static bool is_greeted(const struct python_watch *watch, const struct news *news, struct view bytes,
+                       const struct image *running)
+{
+    struct discovery found;
+    return news->ts <= watch->greeted_until ||
+           (running && view_copy(&bytes, &found, sizeof found) && found.home.pid == running->pid);
+}
+
+/* `running` is NULL, or an image that was still its process's at that time. */
+static void take_news(struct recording *recording, int64_t until, const struct image *running)
 {
     struct python_watch *watch = &recording->python;
     if (!watch->sampler)
@@ -102,7 +112,8 @@ void python_watch_advance(struct recording *recording, int64_t until)
     struct view left = buffer_view(&watch->news), rest = left;
     for (struct news news; view_copy(&rest, &news, sizeof news); left = rest) {
         struct view bytes = view_take(&rest, news.size);
-        if (news.ts > (news.type == NEWS_DISCOVERY ? MIN(watch->greeted_until, until) : until))
+        if (news.ts > until ||
+            (news.type == NEWS_DISCOVERY && !is_greeted(watch, &news, bytes, running)))
             break;
         struct image *image =
             news.type == NEWS_DISCOVERY ? NULL : watch->images.items[news.discovery];
@@ -114,6 +125,17 @@ void python_watch_advance(struct recording *recording, int64_t until)
     if (left.size)
         memmove(watch->news.items, left.at, left.size);
     watch->news.count = left.size;
+}
+
+void python_watch_advance(struct recording *recording, int64_t until)
+{
+    take_news(recording, until, NULL);
+}
+
+void python_watch_catch_up(const struct image *image, int64_t ts)
+{
+    if (ts > image->recording->python.greeted_until)
+        take_news(image->recording, ts, image);
 }
 
 static void note_rate(struct recording *recording)

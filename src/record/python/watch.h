@@ -22,5 +22,8 @@ bool python_watch(struct image *image);
 void python_unwatch(struct image *image);
 /* Takes in the sampler's news up to that time. */
 void python_watch_advance(struct recording *recording, int64_t until);
+/* The same before a sample of that image, which in a long pass is far later than the news so far.
+ */
+void python_watch_catch_up(const struct image *image, int64_t ts);
 /* Before the images go. */
 void python_watch_finish(struct recording *recording);
