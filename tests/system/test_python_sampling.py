@@ -1,7 +1,7 @@
 """Python's stacks: sampled from outside, and among native frames."""
 
-import os
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
