@@ -100,9 +100,9 @@ bool event_arg(struct store *store, const struct row *row, const struct arg *arg
 
 const char *source_title(const char *source)
 {
-    static const char *const titles[] = {"OpenCL", "CUDA",   "HIP",   "Vulkan", "NVTX",
-                                         "MTIA",   "Ascend", "XPU",   "BLAS",   "DNN",
-                                         "CPU",    "Python", "Video", "OpenACC"};
+    static const char *const titles[] = {"OpenCL", "CUDA",    "HIP",  "Vulkan", "NVTX",  "MTIA",
+                                         "Ascend", "XPU",     "BLAS", "DNN",    "CPU",   "Python",
+                                         "Video",  "OpenACC", "MPI",  "NCCL",   "OpenMP"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         if (strcasecmp(source, titles[i]) == 0)
             return titles[i];

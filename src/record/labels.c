@@ -3,7 +3,8 @@
 const char *wire_source_name(enum wire_source source)
 {
     static const char *const names[WIRE_SOURCE_COUNT] = {
-        "nvtx", "opencl", "osrt", "blas", "dnn", "python", "cuda", "video", "openacc", "vulkan"};
+        "nvtx",  "opencl",  "osrt",   "blas", "dnn",  "python", "cuda",
+        "video", "openacc", "vulkan", "mpi",  "nccl", "openmp"};
     return names[source];
 }
 

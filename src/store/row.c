@@ -3,10 +3,10 @@
 const char *event_kind_name(unsigned kind)
 {
     static const char *const names[KIND_COUNT] = {
-        "other",  "range",    "api",         "library",      "os",    "python",
-        "kernel", "memcpy",   "memset",      "graph",        "video", "collective",
-        "draw",   "frame",    "instruction", "thread_state", "cpu",   "overhead",
-        "mark",   "resource", "core",        "memory",
+        "other",  "range",    "api",         "library",      "os",      "python",
+        "kernel", "memcpy",   "memset",      "graph",        "video",   "collective",
+        "draw",   "frame",    "instruction", "thread_state", "cpu",     "overhead",
+        "mark",   "resource", "core",        "memory",       "message",
     };
     return names[kind < KIND_COUNT ? kind : KIND_OTHER];
 }

@@ -40,6 +40,7 @@ enum event_kind {
     KIND_RESOURCE,
     KIND_CORE, /* a thread's stay on one CPU */
     KIND_MEMORY, /* an allocation or a release */
+    KIND_MESSAGE, /* a call that sends, receives or waits for that; or a message's end in one */
     KIND_COUNT,
 };
 

@@ -95,6 +95,9 @@ enum wire_source {
     WIRE_SOURCE_VIDEO,
     WIRE_SOURCE_OPENACC,
     WIRE_SOURCE_VULKAN,
+    WIRE_SOURCE_MPI,
+    WIRE_SOURCE_NCCL,
+    WIRE_SOURCE_OPENMP,
     WIRE_SOURCE_COUNT,
 };
 
@@ -118,7 +121,9 @@ enum wire_python_feature {
     X(graph_node_id) X(captured_in) X(src_kind) X(dst_kind) X(src_memory) X(src_device) \
     X(dst_device) X(faults) \
     X(file) X(line) X(function) X(variable) X(kernel) X(implicit) X(async) X(gangs) X(workers) \
-    X(vector_length) X(pipe)
+    X(vector_length) X(pipe) \
+    X(communicator) X(new_communicator) X(ranks) X(sequence) X(group) X(root) X(destination) \
+    X(sender) X(tag) X(pending_ns)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
