@@ -41,7 +41,9 @@ target_compile_definitions(sources INTERFACE _GNU_SOURCE TUTTI_VERSION="${PROJEC
 # The probe lives in other people's programs, so it is never sanitized and links only libc.
 file(GLOB_RECURSE PROBE_SOURCES CONFIGURE_DEPENDS src/probe/*.c)
 file(GLOB LIBRARY_HOOKS CONFIGURE_DEPENDS src/probe/libraries/*.c)
-list(REMOVE_ITEM PROBE_SOURCES ${LIBRARY_HOOKS})
+file(GLOB MPI_HOOKS CONFIGURE_DEPENDS src/probe/mpi/*.c src/probe/libraries/target.c)
+list(REMOVE_ITEM LIBRARY_HOOKS ${MPI_HOOKS})
+list(REMOVE_ITEM PROBE_SOURCES ${LIBRARY_HOOKS} ${MPI_HOOKS})
 add_library(probe OBJECT ${PROBE_SOURCES})
 target_link_libraries(probe PUBLIC sources Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(probe PUBLIC -fPIC -fvisibility=hidden -fno-plt)
@@ -57,8 +59,12 @@ set_source_files_properties(src/probe/python/pytorch.c PROPERTIES
   OBJECT_DEPENDS ${PYTORCH_HOOKS}
   COMPILE_DEFINITIONS PYTORCH_HOOKS="${PYTORCH_HOOKS}")
 add_library(tutti-probe MODULE)
-add_library(tutti-probe-libraries MODULE ${LIBRARY_HOOKS})
-foreach(module tutti-probe tutti-probe-libraries)
+add_library(mpi_hooks OBJECT ${MPI_HOOKS})
+target_link_libraries(mpi_hooks PRIVATE probe)
+add_library(tutti-probe-mpi MODULE $<TARGET_OBJECTS:mpi_hooks>)
+add_library(tutti-probe-libraries MODULE ${LIBRARY_HOOKS} $<TARGET_OBJECTS:mpi_hooks>)
+set(PROBES tutti-probe tutti-probe-mpi tutti-probe-libraries)
+foreach(module ${PROBES})
   target_link_libraries(${module} PRIVATE probe)
   target_link_options(${module} PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--as-needed)
   set_target_properties(${module} PROPERTIES
@@ -88,10 +94,10 @@ endif()
 add_executable(tutti src/cli/main.c)
 target_link_libraries(tutti PRIVATE core)
 set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(tutti tutti-probe tutti-probe-libraries)
+add_dependencies(tutti ${PROBES})
 
 install(TARGETS tutti DESTINATION bin)
-install(TARGETS tutti-probe tutti-probe-libraries DESTINATION lib/tutti)
+install(TARGETS ${PROBES} DESTINATION lib/tutti)
 install(FILES include/tutti.h DESTINATION include)
 install(DIRECTORY python/tutti DESTINATION lib/tutti/python PATTERN __pycache__ EXCLUDE)
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -97,4 +98,26 @@ int file_create_scratch(uint64_t expected_size)
     if (expected_size > 64 * MIB)
         fd = open(file_temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     return fd >= 0 ? fd : memfd_create("tutti-scratch", MFD_CLOEXEC);
+}
+
+bool file_is_on_network(int fd)
+{
+    static const uint32_t magics[] = {
+        0x6969, /* NFS */
+        0x0bd00bd0, /* Lustre */
+        0x47504653, /* GPFS */
+        0x19830326, /* BeeGFS */
+        0x00c36400, /* CephFS */
+        0xaad7aaea, /* PanFS */
+        0x18031977, /* WekaFS */
+        0xff534d42, /* CIFS */
+        0xfe534d42, /* SMB 2 */
+        0x65735546, /* FUSE, which serves the object stores */
+    };
+    struct statfs system;
+    bool is_known = fstatfs(fd, &system) == 0;
+    for (size_t i = 0; is_known && i < COUNT_OF(magics); i++)
+        if ((uint32_t)system.f_type == magics[i])
+            return true;
+    return false;
 }

@@ -17,6 +17,7 @@ int file_create_beside(const char *path, char **name);
 /* Whether `path` is the file that `input` names, which is "-" for standard input. */
 bool file_is_input(const char *input, const char *path);
 bool file_is_terminal(const char *path);
+bool file_is_on_network(int fd);
 
 const char *file_temporary_folder(void);
 

@@ -12,11 +12,13 @@
 
 const struct option option_table[] = {
     {OPTION_TRACE, FOR(PROFILE), 't', "trace", FORM_LIST, "SOURCE,...",
-     "what to trace: cuda, nvtx, opencl, vulkan, osrt, python-gil, blas, dnn, video, openacc, all "
-     "or none (default: the first six)"},
+     "what to trace: cuda, nvtx, opencl, vulkan, osrt, python-gil, blas, dnn, video, openacc, "
+     "mpi, nccl, openmp, all or none (default: the first six, and mpi under its launchers)"},
     {OPTION_OUTPUT, FOR(PROFILE), 'o', "output", FORM_VALUE, "NAME",
-     "write NAME.tutti (default: report%n); %p is the program's pid, %h the host, %n the first "
-     "free number, %q{VAR} a variable, %% a percent sign"},
+     "write NAME.tutti (default: report%n); %p is the program's pid, %h the host, %r the rank, "
+     "%n the first free number, %q{VAR} a variable, %% a percent sign"},
+    {OPTION_RANKS, FOR(PROFILE), 0, "ranks", FORM_LIST, "N,FIRST-LAST,...",
+     "record only these ranks of a job (default: all)"},
     {OPTION_TYPE, FOR(EXPORT), 't', "type", FORM_VALUE, "FORMAT",
      "json (a Chrome trace; default), perfetto, sqlite, folded or pstats"},
     {OPTION_OUTPUT, FOR(EXPORT), 'o', "output", FORM_VALUE, "PATH",
@@ -305,6 +307,7 @@ const struct option option_table[] = {
     IGNORED(FOR(PROFILE), 'w', "show-output", FORM_BOOLEAN),
     {OPTION_PROBE_HANDSHAKE, FOR(PROFILE), 0, "probe-handshake", FORM_BOOLEAN, NULL, NULL},
     IGNORED_VALUE("wait"),
+    IGNORED_VALUE("mpi-impl"),
     IGNORED_VALUE("cpuctxsw"),
     IGNORED_FLAG("cuda-event-trace"),
     IGNORED_FLAG("gpuctxsw"),

@@ -8,6 +8,7 @@
 #include "cli/cpu_options.h"
 #include "cli/cuda_options.h"
 #include "cli/export.h"
+#include "cli/job_options.h"
 #include "cli/kernel_classes.h"
 #include "cli/metrics_help.h"
 #include "cli/metrics_options.h"
@@ -114,8 +115,11 @@ static bool read_options(struct arguments *arguments, const void *sequel,
         return false;
     options->drop_when_full = drops;
     return set_variables(values[OPTION_SET_ENV], error) &&
-           destination_check_pattern(options->output, error) &&
+           sources_check_program(values[OPTION_TRACE],
+                                 arguments->operands.count ? options->program[0] : NULL, error) &&
            sources_parse(values[OPTION_TRACE], &options->sources, error) &&
+           job_options_read(arguments, options, error) &&
+           destination_check_pattern(options->output, error) &&
            cpu_options_read(arguments, options, error) &&
            cuda_options_read(arguments, options, error) &&
            vulkan_options_read(arguments, options, error) &&
@@ -162,6 +166,7 @@ static void print_results(const struct arguments *arguments, struct store *store
 /* What is to follow each report. */
 struct sequel {
     const struct arguments *arguments;
+    const struct job_options *job;
     unsigned exports;
 };
 
@@ -187,7 +192,8 @@ static void follow_report(const void *context, const char *path)
     const struct sequel *sequel = context;
     const struct arguments *arguments = sequel->arguments;
     struct error error;
-    bool quiet = arguments_flag(arguments, OPTION_QUIET);
+    bool is_silent = job_has_other_speaker(sequel->job);
+    bool quiet = is_silent || arguments_flag(arguments, OPTION_QUIET);
     struct store *store = report_open(path, &error);
     if (!store) {
         warn(error.message);
@@ -195,8 +201,13 @@ static void follow_report(const void *context, const char *path)
     }
     if (!quiet)
         summary_say_where(store, path);
-    print_results(arguments, store, quiet);
-    say_diagnostics(&store->catalog, quiet ? SEVERITY_WARNING : SEVERITY_NOTE);
+    if (!is_silent)
+        print_results(arguments, store, quiet);
+    say_diagnostics(&store->catalog, is_silent ? SEVERITY_LOSS
+                                     : quiet   ? SEVERITY_WARNING
+                                               : SEVERITY_NOTE);
+    if (!quiet && sequel->job->own.rank >= 0)
+        summary_say_of_other_ranks(sequel->job->own.rank, path);
     export_beside(store, path, sequel->exports, arguments_flag(arguments, OPTION_OVERWRITE), quiet);
     store_close(store);
     if (arguments_flag(arguments, OPTION_AUTO_EXPORT))
@@ -206,9 +217,12 @@ static void follow_report(const void *context, const char *path)
 static void report_outcome(const struct sequel *sequel, const struct record_result *result)
 {
     const struct arguments *arguments = sequel->arguments;
-    if (WIFSIGNALED(result->wait_status))
-        say("%s was ended by signal %d (%s)", arguments->operands.items[0],
-            WTERMSIG(result->wait_status), strsignal(WTERMSIG(result->wait_status)));
+    /* A launcher ends all ranks with these, once one has failed. */
+    int ended_by = WIFSIGNALED(result->wait_status) ? WTERMSIG(result->wait_status) : 0;
+    bool is_common = ended_by == SIGTERM || ended_by == SIGINT || ended_by == SIGHUP;
+    if (ended_by && !(is_common && job_has_other_speaker(sequel->job)))
+        say("%s was ended by signal %d (%s)", arguments->operands.items[0], ended_by,
+            strsignal(ended_by));
     if (result->write_failure) {
         say("loss: %s ends early, because it could not be written: %s; what it holds can be read",
             result->path, strerror(result->write_failure));
@@ -234,14 +248,17 @@ static int run_profile(struct arguments *arguments)
     struct held_clocks clocks = {0};
     struct error error;
     struct record_options options;
-    struct sequel sequel = {arguments};
+    struct sequel sequel = {arguments, &options.job};
     struct record_result result = {0};
     int status;
     if (!read_options(arguments, &sequel, &options, &error) ||
         !kernel_classes_read(arguments, &error) ||
         !export_parse_formats(arguments->values[OPTION_EXPORT], &sequel.exports, &error) ||
-        !prepare_gpus(&options, &clocks, &error)) {
+        (!job_leaves_out(&options) && !prepare_gpus(&options, &clocks, &error))) {
         status = wrong_call(project_locate(arguments, &error));
+    } else if (job_leaves_out(&options)) {
+        job_run_untraced(&options, &error);
+        status = failed(&error);
     } else if (!check_exports(&options, sequel.exports, &error) ||
                !(options.pid ? record_running_process : record_program)(&options, &result,
                                                                         &error)) {
@@ -271,6 +288,7 @@ const struct command profile_command = {
                 "  tutti profile -t opencl -o run-%h-%p --stats clpeak --kernel-latency\n"
                 "  tutti profile --start-after-frames 20 --limit-to-frames 5 vkcube\n"
                 "  tutti profile --keep-last 10s --trigger 'step>200ms' python train.py\n"
+                "  mpirun -n 64 tutti profile -o run/ ./solver\n"
                 "  tutti profile --pid 4242 --duration 10s\n",
     .run = run_profile,
 };

@@ -1,5 +1,6 @@
 #include "cli/sources.h"
 
+#include "base/executable.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "wire/records.h"
@@ -23,6 +24,9 @@ static const struct source_name {
     {"dnn", 1U << WIRE_SOURCE_DNN},
     {"video", 1U << WIRE_SOURCE_VIDEO},
     {"openacc", 1U << WIRE_SOURCE_OPENACC},
+    {"mpi", 1U << WIRE_SOURCE_MPI},
+    {"nccl", 1U << WIRE_SOURCE_NCCL},
+    {"openmp", 1U << WIRE_SOURCE_OPENMP},
     {"all", ALL_SOURCES},
     {"none", 0},
     {"hgtx", 1U << WIRE_SOURCE_NVTX},
@@ -34,11 +38,8 @@ static const struct source_name {
     {"acdnn", 1U << WIRE_SOURCE_DNN},
     {"nvvideo", 1U << WIRE_SOURCE_VIDEO},
     {"hgvideo", 1U << WIRE_SOURCE_VIDEO},
-    {"nccl", LACKING},
-    {"pccl", LACKING},
-    {"mpi", LACKING},
+    {"pccl", 1U << WIRE_SOURCE_NCCL},
     {"ucx", LACKING},
-    {"openmp", LACKING},
     {"opengl", LACKING},
 };
 
@@ -55,9 +56,22 @@ static const struct source_name *find_source(const char *name, struct error *err
     else
         error_set(error,
                   "unknown source '%s'; choose cuda, nvtx, opencl, vulkan, osrt, python-gil, blas, "
-                  "dnn, video, openacc, all or none",
+                  "dnn, video, openacc, mpi, nccl, openmp, all or none",
                   name);
     return NULL;
+}
+
+bool sources_check_program(const char *list, const char *program, struct error *error)
+{
+    char path[PATH_MAX];
+    for (const struct source_name *known = names;
+         list && program && known < names + COUNT_OF(names); known++)
+        if (strcasecmp(known->name, program) == 0 &&
+            !executable_find(program, getenv("PATH"), path))
+            return fail(error,
+                        "'%s' is a source, not a program; put commas between sources: -t %s,%s",
+                        program, list, program);
+    return true;
 }
 
 bool sources_parse(char *list, unsigned *sources, struct error *error)

@@ -163,9 +163,27 @@ void summary_print_top(struct store *store)
     add_top_consumers(&output.pending, store, "calls", KIND_BIT(KIND_API));
     add_top_consumers(&output.pending, store, "device", DEVICE_KINDS);
     add_top_consumers(&output.pending, store, "library", KIND_BIT(KIND_LIBRARY));
+    add_top_consumers(&output.pending, store, "comm",
+                      KIND_BIT(KIND_COLLECTIVE) | KIND_BIT(KIND_MESSAGE));
     add_top_python(&output.pending, store);
     struct top_functions top = {{ignore_columns, add_top_function, ignore_end}, &output.pending};
     report_cpu_sum(&(struct analysis_input){&store, 1, FILTER_ALL}, &top.sink);
     output_flush(&output);
     vec_free(&output.pending);
+}
+
+void summary_say_of_other_ranks(int64_t rank, const char *path)
+{
+    const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+    const char *suffix = strstr(file, ".rank");
+    char *shared = suffix  ? xformat("%.*s", (int)(suffix - path), path)
+                   : slash ? xformat("%.*s", (int)(slash + 1 - path), path)
+                           : xstrdup(".");
+    struct buffer operand = {0};
+    text_add_shell_word(&operand, shared);
+    say("that is rank %d; the others write theirs in silence. For the whole job: tutti analyze "
+        "%s%s",
+        (int)rank, buffer_text(&operand), suffix ? ".rank*.tutti" : "");
+    vec_free(&operand);
+    free(shared);
 }

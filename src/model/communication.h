@@ -25,8 +25,10 @@
  * when it begins, and if its call does not wait (KEY_ASYNC), again so when it is complete. */
 #define KEY_PENDING "pending_ns"
 
-/* In `meta`. A report with several ranks has no META_RANK; its processes' tracks have theirs. */
-#define META_RANK "rank"
+/* In `meta`. A process's rank is in its tracks. */
 #define META_WORLD_SIZE "world_size"
 #define META_JOB "job" /* any text that the ranks of one launch have alike */
+#define META_RECORDED_RANKS "recorded_ranks" /* a list such as 0,4-7, if not all were asked for */
 #define META_BOOT "boot_id"
+#define META_AFFINITY "cpu_affinity." /* and a rank: the CPUs that it may run on, as a list */
+#define META_DEVICE_IDENTITY "device_identity." /* and a device's track: its UUID */

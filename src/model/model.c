@@ -140,6 +140,19 @@ uint32_t model_add_process(struct model *model, int64_t pid, const char *name)
     return model_put_track(model, process);
 }
 
+void model_set_rank(struct model *model, uint32_t process, int64_t rank)
+{
+    const struct catalog *catalog = &model->store->catalog;
+    if (!process || catalog->tracks.items[process].rank == rank)
+        return;
+    for (size_t id = process; id < catalog->tracks.count; id++) {
+        struct track track = catalog->tracks.items[id];
+        track.rank = rank;
+        if (track.process_id == catalog->tracks.items[process].process_id)
+            model_put_track(model, track);
+    }
+}
+
 uint32_t model_add_thread(struct model *model, uint32_t process, int64_t tid, const char *name)
 {
     struct track thread = model_child_of(model, process, "thread", name);

@@ -51,6 +51,8 @@ void model_free(struct model *model);
 /* `host` and `rank` apply to the processes added afterwards. */
 void model_set_host(struct model *model, const char *host, int64_t rank);
 uint32_t model_add_process(struct model *model, int64_t pid, const char *name);
+/* For a process that is learned to be a rank after some of its rows were added. */
+void model_set_rank(struct model *model, uint32_t process, int64_t rank);
 uint32_t model_add_thread(struct model *model, uint32_t process, int64_t tid, const char *name);
 uint32_t model_add_row(struct model *model, uint32_t parent, const char *kind, const char *name,
                        unsigned flags);

@@ -42,6 +42,7 @@ static enum record_rank rank_of(const struct record *record)
         [WIRE_HOST_EVENT] = RANK_FACT,    [WIRE_SIGNAL] = RANK_FACT,
         [WIRE_ALLOCATION] = RANK_FACT,    [WIRE_PYTHON_FUNCTION] = RANK_FACT,
         [WIRE_PYTHON_STACK] = RANK_FACT,  [WIRE_CUDA_ACTIVITY] = RANK_FACT,
+        [WIRE_RANK] = RANK_FACT,
     };
     return MAX(ranks[record->type], record->is_fact ? RANK_FACT : RANK_ORDINARY);
 }
@@ -167,14 +168,24 @@ void event_report_problem(uint16_t channel, enum wire_problem problem, const cha
 
 int event_begin(uint16_t channel, struct text name, const struct probe_arg *args, size_t arg_count)
 {
+    return event_begin_at(0, channel, name, args, arg_count);
+}
+
+int event_begin_at(uint64_t ticks, uint16_t channel, struct text name, const struct probe_arg *args,
+                   size_t arg_count)
+{
     bool is_watched = gate_range_begins(channel, name.bytes, name.length);
     struct writer *writer = writer_enter();
     if (!writer)
         return NO_DEPTH;
     struct channel_state *state = channel_state(writer, channel);
     int depth = (int)(state->inherited + state->depth + state->skipped);
-    struct record record = {
-        .type = WIRE_BEGIN, .channel = channel, .name = name, .args = args, .arg_count = arg_count};
+    struct record record = {.type = WIRE_BEGIN,
+                            .channel = channel,
+                            .ticks = ticks,
+                            .name = name,
+                            .args = args,
+                            .arg_count = arg_count};
 
     if (writer->ring.paused) {
         declare(writer, channel);

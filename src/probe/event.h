@@ -33,6 +33,16 @@ struct probe_arg {
     const char *text;
 };
 
+struct probe_args {
+    size_t count;
+    struct probe_arg items[12];
+};
+
+static inline void args_add(struct probe_args *args, enum wire_key key, int64_t value)
+{
+    args->items[args->count++] = (struct probe_arg){key, WIRE_INT, (uint64_t)value, NULL};
+}
+
 struct record {
     enum wire_type type;
     unsigned flags;
@@ -60,6 +70,9 @@ bool event_write_named(struct record *record);
 /* Both give the span's depth, from 0. An unbalanced end gives -1. */
 int event_begin(uint16_t channel, struct text name, const struct probe_arg *args, size_t arg_count);
 int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, bool *written);
+/* For a span that turns out to be worth recording only afterwards. */
+int event_begin_at(uint64_t ticks, uint16_t channel, struct text name, const struct probe_arg *args,
+                   size_t arg_count);
 
 /* Gives a handle for event_stop; 0 if the range is not recorded. */
 uint64_t event_start(uint16_t channel, struct text name, const struct probe_arg *args,

@@ -8,6 +8,7 @@
 
 #include "probe/gate.h"
 #include "probe/segment.h"
+#include "wire/ranks.h"
 
 enum { UNSTARTED, STARTED, DONE, REFUSED };
 
@@ -41,6 +42,19 @@ static const char *keep_variable(const char *name)
     return value ? guest_copy_text(value, strlen(value)) : NULL;
 }
 
+static bool is_left_out(void)
+{
+    const char *wanted = wire_lookup(environ, WIRE_RANKS_VARIABLE);
+    return wanted && settings.rank.rank >= 0 && !ranks_list_has(wanted, settings.rank.rank);
+}
+
+static void send_left_out(unsigned options)
+{
+    settings.options = options & WIRE_USE_COUNTER; /* for the message's ticks */
+    session_send(WIRE_LEFT_OUT, 0, "");
+    settings.options = 0;
+}
+
 static void read_settings(void)
 {
     const char *session = keep_variable(WIRE_SESSION_VARIABLE);
@@ -62,7 +76,11 @@ static void read_settings(void)
         gate_range_prefix = settings.numbers[WIRE_RANGE_PREFIX];
     settings.socket = at + 1;
     settings.environment = wire_environment(session, probe, options);
-    settings.options = options;
+    settings.rank = ranks_recognise(environ);
+    if (is_left_out())
+        send_left_out(options);
+    else
+        settings.options = options;
 }
 
 void session_load_settings(void)
@@ -151,7 +169,7 @@ static void await_recorder(const struct wire_segment *segment)
 /* Gives 0, or an errno. */
 static int create_segment(void)
 {
-    struct wire_message hello = {.type = WIRE_HELLO};
+    struct wire_message hello = {.type = WIRE_HELLO, .rank = settings.rank};
     struct new_segment made;
     int failure = segment_create(&made) ? 0 : errno;
     hello.shm_id = made.shm_id;

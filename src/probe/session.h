@@ -12,6 +12,7 @@ struct settings {
     unsigned options; /* 0 outside a recording */
     uint64_t numbers[WIRE_NUMBER_COUNT];
     const char *socket;
+    struct wire_rank rank;
     struct wire_environment environment;
 };
 

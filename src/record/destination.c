@@ -10,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "wire/ranks.h"
 
 #define EXTENSION ".tutti"
 
@@ -48,12 +49,14 @@ static bool expand(struct expansion *out, const char *pattern, struct error *err
             buffer_add_decimal(&out->path, out->pid);
         } else if (*at == 'h') {
             buffer_add_text(&out->path, uname(&system) == 0 ? system.nodename : "localhost");
+        } else if (*at == 'r') {
+            buffer_add_decimal(&out->path, MAX(ranks_recognise(environ).rank, 0));
         } else if (*at == 'n') {
             buffer_add_decimal(&out->path, out->number);
             out->uses_number = true;
         } else if (*at != 'q') {
             return fail(error,
-                        "the output name has %%%.1s, which is none of %%p, %%h, %%n, "
+                        "the output name has %%%.1s, which is none of %%p, %%h, %%r, %%n, "
                         "%%q{VARIABLE} and %%%%",
                         at);
         } else if (!expand_variable(&out->path, &at, error)) {

@@ -14,8 +14,8 @@ struct destination {
 /* False if the pattern is malformed or names an unset variable. */
 bool destination_check_pattern(const char *pattern, struct error *error);
 
-/* Expands %p, %h, %n, %q{VARIABLE} and %%, adds ".tutti" if it is missing, and creates the file.
- * Gives its descriptor, or -1. */
+/* Expands %p, %h, %r, %n, %q{VARIABLE} and %%, adds ".tutti" if it is missing, and creates the
+ * file. Gives its descriptor, or -1. */
 int destination_create(struct destination *destination, const char *pattern, pid_t pid,
                        bool overwrite, struct error *error);
 /* For reports that are written later: their path without ".tutti", to free. NULL if the first of

@@ -41,6 +41,12 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
                                 "CUPTI gave up, and the program ran on untraced: "},
         [WIRE_TOO_MANY_COPIES] = {SEVERITY_LOSS, "video", "too_many_copies",
                                   "a function is traced in only three libraries at once: "},
+        [WIRE_UNKNOWN_MPI] = {SEVERITY_WARNING, "mpi", "unknown_mpi",
+                              "this MPI has the handles of neither Open MPI nor MPICH, so its "
+                              "calls have only names and times"},
+        [WIRE_TOO_MANY_TAGS] = {SEVERITY_LOSS, "mpi", "too_many_tags",
+                                "messages are numbered for a million pairs of peer and tag; those "
+                                "of further pairs get no links"},
     };
     struct diagnostic diagnostic = problems[problem];
     diagnostic.count = 1;
@@ -82,7 +88,9 @@ static bool declare_channel(struct process *process, const struct ring_reader *r
         [WIRE_SOURCE_NVTX] = KIND_RANGE,    [WIRE_SOURCE_OPENCL] = KIND_API,
         [WIRE_SOURCE_CUDA] = KIND_API,      [WIRE_SOURCE_BLAS] = KIND_LIBRARY,
         [WIRE_SOURCE_DNN] = KIND_LIBRARY,   [WIRE_SOURCE_VIDEO] = KIND_LIBRARY,
-        [WIRE_SOURCE_OPENACC] = KIND_RANGE, [WIRE_SOURCE_VULKAN] = KIND_API};
+        [WIRE_SOURCE_OPENACC] = KIND_RANGE, [WIRE_SOURCE_VULKAN] = KIND_API,
+        [WIRE_SOURCE_MPI] = KIND_LIBRARY,   [WIRE_SOURCE_NCCL] = KIND_LIBRARY,
+        [WIRE_SOURCE_OPENMP] = KIND_LIBRARY};
     if (record->body.channel.source >= WIRE_SOURCE_COUNT)
         return false;
     enum wire_source source = (enum wire_source)record->body.channel.source;
@@ -136,7 +144,7 @@ static struct event read_event(struct process *process, const struct channel *ch
     return (struct event){
         .label = labels_find(&process->recording->labels, &channel->scope, record->name,
                              record->head.name_units, args->color),
-        .kind = channel->kind,
+        .kind = args->kind ? args->kind : channel->kind,
         .ts = record->ts,
         .args = args->items,
         .arg_count = args->count,
@@ -195,7 +203,7 @@ static void add_mark(struct process *process, const struct ring_reader *ring,
     struct parsed_args args;
     struct event event = read_event(process, channel, record, &args);
     event.track = channel_nest(process, ring, channel)->track;
-    event.kind = KIND_MARK;
+    event.kind = args.kind ? args.kind : KIND_MARK;
     model_instant(process->recording->model, &event);
 }
 
@@ -337,6 +345,10 @@ bool host_record(struct process *process, struct ring_reader *ring, const char *
         return os_record(process, ring, &record);
     case WIRE_CHANNEL:
         return declare_channel(process, ring, &record);
+    case WIRE_RANK:
+        ranks_tell(process->image, record.body.rank);
+        process->image->communicates = true;
+        return true;
     case WIRE_STALL:
         add_stall(process, ring->thread, &record);
         return true;

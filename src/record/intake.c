@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "record/console.h"
 #include "record/cpu/perf.h"
 #include "record/process.h"
@@ -13,6 +14,7 @@
 
 enum {
     CHECKPOINT_MS = 500,
+    SHARED_CHECKPOINT_MS = 2000, /* where a whole job may be writing to one server */
     CHECKPOINTS_PER_SNAPSHOT = 2,
     BUSY_BYTES = 512 << 10, /* a pass that found this much is followed by the next at once */
     BRISK_BYTES = 32 << 10,
@@ -49,6 +51,7 @@ static void welcome(struct intake *intake, const struct letter *letter)
     struct process *process = process_create(recording, letter->pid, letter->message.text, ts,
                                              letter->segment, letter->segment_size);
     map_put(&intake->processes, (uint64_t)letter->pid, process);
+    ranks_tell(process->image, letter->message.rank);
     if (store_failure(intake->recording.model->store))
         process_end_capture(process);
     process->pidfd = (int)syscall(SYS_pidfd_open, letter->pid, 0);
@@ -56,6 +59,14 @@ static void welcome(struct intake *intake, const struct letter *letter)
         watch(intake, process->pidfd, (uint64_t)letter->pid);
     else if (errno == ESRCH)
         finish_process(intake, letter->pid);
+}
+
+static void leave_out(struct recording *recording, const struct letter *letter)
+{
+    int64_t ts = timebase_convert(&recording->timebase, letter->message.ticks);
+    if (recording->perf)
+        perf_advance(recording, ts);
+    image_leave_out(recording, letter->pid, ts);
 }
 
 static uint64_t drain_processes(struct intake *intake)
@@ -72,6 +83,8 @@ static void read_letter(struct intake *intake, const struct letter *letter)
     const struct wire_message *message = &letter->message;
     if (letter->segment)
         welcome(intake, letter);
+    else if (message->type == WIRE_LEFT_OUT)
+        leave_out(&intake->recording, letter);
     else if (message->type == WIRE_UNHOOKABLE)
         note_unhookable(model, message->text, message->detail);
     else if (message->type == WIRE_GOODBYE && letter->pid == intake->recording.options->pid)
@@ -139,8 +152,9 @@ static uint64_t drain_all(struct intake *intake, int64_t now)
     if (now >= intake->next_checkpoint) {
         if (intake->checkpoints++ % CHECKPOINTS_PER_SNAPSHOT == 0)
             timebase_snapshot(&intake->recording.timebase, model);
+        ranks_note_affinities(&intake->recording);
         model_checkpoint(model, now);
-        intake->next_checkpoint = now + CHECKPOINT_MS * NS_PER_MS;
+        intake->next_checkpoint = now + intake->checkpoint_period;
     }
     if (store_failure(model->store) && !intake->failure_reported)
         stop_recording(intake, store_failure(model->store));
@@ -175,6 +189,9 @@ void intake_begin(struct intake *intake)
 {
     intake->epoll = epoll_create1(EPOLL_CLOEXEC);
     intake->nap_ms = 1;
+    bool is_shared = intake->recording.options->job.own.rank >= 0 &&
+                     file_is_on_network(intake->recording.model->store->file.fd);
+    intake->checkpoint_period = (is_shared ? SHARED_CHECKPOINT_MS : CHECKPOINT_MS) * NS_PER_MS;
     intake->end = INT64_MAX;
     intake_wake_on(intake, intake->mailbox.fd);
     intake_wake_on(intake, intake->signals.fd);

@@ -14,7 +14,7 @@ struct intake {
     struct map processes; /* those with a probe, by pid */
 
     int epoll, nap_ms;
-    int64_t horizon, next_checkpoint;
+    int64_t horizon, checkpoint_period, next_checkpoint;
     int64_t end; /* nothing later is taken in, however late the recorder learns of it */
     unsigned checkpoints;
     bool has_read_all, failure_reported;

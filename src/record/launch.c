@@ -9,7 +9,7 @@
 
 #define LIBRARY_SOURCES \
     (1U << WIRE_SOURCE_BLAS | 1U << WIRE_SOURCE_DNN | 1U << WIRE_SOURCE_VIDEO | \
-     1U << WIRE_SOURCE_OPENACC)
+     1U << WIRE_SOURCE_OPENACC | 1U << WIRE_SOURCE_OPENMP)
 
 char *launch_find_probe(unsigned sources, struct error *error)
 {
@@ -21,7 +21,9 @@ char *launch_find_probe(unsigned sources, struct error *error)
     }
     *strrchr(self, '/') = '\0';
     char *expected = xformat("%s/../lib/tutti/libtutti-probe%s.so", self,
-                             sources & LIBRARY_SOURCES ? "-libraries" : "");
+                             sources & LIBRARY_SOURCES         ? "-libraries"
+                             : sources & 1U << WIRE_SOURCE_MPI ? "-mpi"
+                                                               : "");
     char *probe = realpath(expected, NULL);
     if (!probe)
         error_set(error, "cannot find the probe at %s: %s", expected, strerror(errno));
@@ -98,6 +100,13 @@ bool launch_fork(struct launch *launch, char *const *arguments,
     close(ends[1]);
     launch->channel = ends[0];
     return launch->pid > 0;
+}
+
+void launch_in_place(const struct launch *launch, char *const *arguments, struct error *error)
+{
+    if (enter_folder(launch->folder))
+        execvp(launch->path, arguments);
+    error_set(error, "cannot run %s: %s", launch->path, strerror(errno));
 }
 
 void launch_cancel(struct launch *launch)

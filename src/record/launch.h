@@ -28,3 +28,6 @@ bool launch_fork(struct launch *launch, char *const *arguments,
 /* Lets the program run. If it cannot, its process is gone when this returns. */
 bool launch_release(struct launch *launch, struct error *error);
 void launch_cancel(struct launch *launch);
+
+/* Becomes the program, with no probe. It returns only if that fails. */
+void launch_in_place(const struct launch *launch, char *const *arguments, struct error *error);

@@ -11,6 +11,7 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_PROBLEM] = sizeof(struct wire_value),
     [WIRE_NAME] = sizeof(struct wire_object),
     [WIRE_GATE] = sizeof(struct wire_gate_news),
+    [WIRE_RANK] = sizeof(struct wire_rank),
     [WIRE_CONTEXT] = sizeof(struct wire_value),
     [WIRE_STREAM] = sizeof(struct wire_stream),
     [WIRE_MEMORY_CREATED] = sizeof(struct wire_value),
@@ -95,12 +96,18 @@ void parsed_read_args(const struct parsed *record, struct recording *recording,
     struct wire_arg arg;
     const char *text;
     args->count = args->color = 0;
+    args->kind = KIND_OTHER;
     /* Half of the room is left for the arguments that the recorder adds. */
     while (args->count < PARSED_ARG_LIMIT / 2 && next_arg(&bytes, &arg, &text)) {
         if (arg.key == WIRE_KEY_color)
             args->color = (uint32_t)arg.value;
-        if (arg.key == WIRE_KEY_color || arg.key == WIRE_KEY_waits_for)
+        if (arg.key == WIRE_KEY_kind)
+            args->kind = arg.value == WIRE_COLLECTIVE ? KIND_COLLECTIVE : KIND_MESSAGE;
+        if (arg.key == WIRE_KEY_color || arg.key == WIRE_KEY_waits_for || arg.key == WIRE_KEY_kind)
             continue;
+        if (arg.key == WIRE_KEY_pending_ns)
+            arg.value =
+                (uint64_t)MAX(record->ts - timebase_convert(&recording->timebase, arg.value), 0);
         struct arg *stored = &args->items[args->count++];
         *stored =
             (struct arg){labels_key(&recording->labels, arg.key), ARG_INT, (int64_t)arg.value};

@@ -16,6 +16,7 @@ struct parsed {
         struct wire_value value;
         struct wire_channel channel;
         struct wire_thread thread;
+        struct wire_rank rank;
         struct wire_gate_news gate;
         struct wire_cuda_fact cuda_fact;
         struct wire_cuda_activity cuda_activity;
@@ -42,9 +43,10 @@ struct parsed_args {
     struct arg items[PARSED_ARG_LIMIT];
     size_t count;
     uint32_t color;
+    enum event_kind kind; /* KIND_OTHER unless the record has its own */
 };
 
-/* The arguments to store, without the colour and the waits. */
+/* The arguments to store, without the colour, the kind and the waits. */
 void parsed_read_args(const struct parsed *record, struct recording *recording,
                       struct parsed_args *args);
 /* Takes the next argument out of `args`. False if there is none. */

@@ -57,6 +57,12 @@ struct shader_capture {
     char **folders; /* to search for sources; NULL, or ends in a NULL */
 };
 
+struct job_options {
+    struct wire_rank own; /* the recorder's, if a launcher started it */
+    char name[32]; /* of that launch; may be empty */
+    const char *recorded_ranks; /* a list, or NULL for all */
+};
+
 struct record_options {
     char *const *program; /* and its arguments */
     const char *folder; /* that it runs in; NULL for ours */
@@ -84,6 +90,7 @@ struct record_options {
     struct vulkan_capture vulkan;
     struct shader_capture shaders;
     struct capture_options capture; /* with a pid, only its duration counts */
+    struct job_options job;
 
     pid_t pid; /* of a running process, in place of a program */
     void (*on_attached)(void);

@@ -5,6 +5,7 @@
 #include "record/labels.h"
 #include "record/python/selection.h"
 #include "record/python/watch.h"
+#include "record/ranks.h"
 #include "record/recorder.h"
 #include "record/stacks.h"
 #include "record/tasks.h"
@@ -21,6 +22,7 @@ struct recording {
     struct stacks stacks;
     struct wakeups wakeups;
     struct cpus cpus;
+    bool has_inner_job; /* the program is itself a launcher of ranks */
     struct python_watch python;
     struct selection selection;
     struct capture *capture; /* NULL for a process that was running already */

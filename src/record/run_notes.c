@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "model/report.h"
 #include "record/labels.h"
+#include "record/ranks.h"
 #include "wire/environment.h"
 
 static bool is_listed(const char *list, const char *name, size_t name_size)
@@ -80,6 +81,7 @@ void note_run(struct model *model, const struct record_options *options,
     model_set_meta(model, "origin_monotonic_raw", "%" PRId64, timebase->origin_raw_ns);
     model_set_meta(model, "clock", timebase->uses_counter ? CLOCK_COUNTER_SOURCE : "clock_gettime");
     note_machine(model);
+    ranks_note_job(model, &options->job);
     if (options->environment)
         note_environment(model, options->environment);
 
@@ -118,6 +120,8 @@ void note_late_start(struct model *model, const struct record_options *options)
                                                      {WIRE_SOURCE_DNN, "oneDNN"},
                                                      {WIRE_SOURCE_VIDEO, "video"},
                                                      {WIRE_SOURCE_OPENACC, "OpenACC"},
+                                                     {WIRE_SOURCE_MPI, "MPI"},
+                                                     {WIRE_SOURCE_OPENMP, "OpenMP"},
                                                      {0}};
     static const struct titled_source asked_once[] = {{WIRE_SOURCE_NVTX, "NVTX"},
                                                       {WIRE_SOURCE_OPENCL, "OpenCL"},
@@ -158,12 +162,12 @@ void note_unhookable(struct model *model, const char *path, enum hook_barrier ba
                    path, cause);
 }
 
-struct task {
+struct descendant {
     pid_t pid, parent;
     char name[32];
 };
 
-static bool read_task(const char *pid, struct task *task)
+static bool read_descendant(const char *pid, struct descendant *task)
 {
     char path[NAME_MAX + 16], line[512];
     snprintf(path, sizeof path, "/proc/%s/stat", pid);
@@ -172,19 +176,19 @@ static bool read_task(const char *pid, struct task *task)
     const char *open = strchr(line, '('), *close = strrchr(line, ')');
     if (!open || !close || close < open || strlen(close) < strlen(") S 1") || close[2] == 'Z')
         return false;
-    *task = (struct task){.pid = (pid_t)strtol(line, NULL, 10),
-                          .parent = (pid_t)strtol(close + strlen(") S "), NULL, 10)};
+    *task = (struct descendant){.pid = (pid_t)strtol(line, NULL, 10),
+                                .parent = (pid_t)strtol(close + strlen(") S "), NULL, 10)};
     snprintf(task->name, sizeof task->name, "%.*s", (int)(close - open - 1), open + 1);
     return true;
 }
 
 void note_lingering(struct model *model, int64_t ts)
 {
-    VEC(struct task) tasks = {0};
+    VEC(struct descendant) tasks = {0};
     DIR *folder = opendir("/proc");
-    struct task found;
+    struct descendant found;
     for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (read_task(entry->d_name, &found))
+        if (read_descendant(entry->d_name, &found))
             *vec_push(&tasks) = found;
     if (folder)
         closedir(folder);

@@ -11,7 +11,7 @@ struct image *image_begin(struct recording *recording, int64_t pid, const char *
     if (image)
         image_end(image, ts, 0);
     image = NEW(struct image);
-    *image = (struct image){recording, pid, xstrdup(name), .began_at = ts};
+    *image = (struct image){recording, pid, xstrdup(name), .began_at = ts, .rank = WIRE_NO_RANK};
     image->space = (struct address_space){&recording->stacks.modules, (pid_t)pid,
                                           stacks_wall_time(recording, ts)};
     *vec_push(&images->all) = image;
@@ -53,7 +53,7 @@ struct image *image_claim(struct recording *recording, int64_t pid, const char *
     if (!image || image->had_probe)
         image = image_begin(recording, pid, name, ts);
     image->has_probe = image->had_probe = true;
-    image->is_bare_fork = false;
+    image->is_bare_fork = image->is_left_out = false;
     image_rename(image, name);
     image_track(image);
     /* It may be gone by the time that its first stack is read. */
@@ -69,6 +69,16 @@ void image_release(struct image *image, int64_t ts, bool still_running)
         address_space_free(&image->space);
     else if (!image->is_watched)
         image_end(image, ts, still_running ? ROW_CLIPPED : 0);
+}
+
+void image_leave_out(struct recording *recording, int64_t pid, int64_t ts)
+{
+    struct image *image = map_get(&recording->images.live, (uint64_t)pid);
+    if (!image || image->has_probe)
+        return;
+    image->is_left_out = true;
+    vec_each (task, &image->tasks)
+        schedule_end(*task, ts, ROW_CLIPPED);
 }
 
 void images_finish(struct recording *recording, int64_t end)

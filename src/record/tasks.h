@@ -6,6 +6,7 @@
 #include "record/cpu/usage.h"
 #include "record/python/samples.h"
 #include "symbols/address_space.h"
+#include "wire/records.h"
 
 struct recording;
 
@@ -33,6 +34,9 @@ struct image {
     bool is_watched; /* by perf, which then tells of its mappings and its end */
     bool is_bare_fork; /* it has yet to exec, and has no probe */
     bool has_probe, had_probe, has_ended;
+    bool is_left_out; /* by --ranks */
+    bool communicates; /* it is its rank's own process, and not a helper of that */
+    struct wire_rank rank;
     struct address_space space;
     int64_t next_space_reading;
     uint32_t unloads; /* those that the space takes into account */
@@ -54,6 +58,8 @@ uint32_t image_track(struct image *image);
 /* A probe has introduced itself, or has gone. */
 struct image *image_claim(struct recording *recording, int64_t pid, const char *name, int64_t ts);
 void image_release(struct image *image, int64_t ts, bool still_running);
+/* Nothing more is recorded of the process and its forks. */
+void image_leave_out(struct recording *recording, int64_t pid, int64_t ts);
 
 void images_finish(struct recording *recording, int64_t end);
 

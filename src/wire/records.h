@@ -13,7 +13,7 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1032,
+    WIRE_CHANNEL_LIMIT = 1035,
     WIRE_PYTHON_FUNCTION_LIMIT = 16384,
     WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
@@ -34,6 +34,7 @@ enum wire_type {
     WIRE_PROBLEM, /* name: details; wire_value: a wire_problem */
     WIRE_NAME, /* name; wire_object */
     WIRE_GATE, /* wire_gate_news */
+    WIRE_RANK, /* wire_rank, as the library that communicates has it */
 
     WIRE_CONTEXT, /* wire_value: the handle of a new context */
     WIRE_STREAM, /* name: the device's; wire_stream */
@@ -123,11 +124,15 @@ enum wire_python_feature {
     X(file) X(line) X(function) X(variable) X(kernel) X(implicit) X(async) X(gangs) X(workers) \
     X(vector_length) X(pipe) \
     X(communicator) X(new_communicator) X(ranks) X(sequence) X(group) X(root) X(destination) \
-    X(sender) X(tag) X(pending_ns)
+    X(sender) X(tag) X(pending_ns) X(kind) X(polls)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
 enum wire_key { WIRE_KEYS(WIRE_KEY_ENUM) WIRE_KEY_COUNT };
+
+/* Two keys are not stored as they come: `kind` overrides the channel's, with one of these, and
+ * `pending_ns` has the ticks when the wait began. */
+enum wire_kind { WIRE_AS_CHANNEL, WIRE_COLLECTIVE, WIRE_MESSAGE, WIRE_KIND_COUNT };
 
 enum wire_arg_type { WIRE_INT, WIRE_UINT, WIRE_REAL, WIRE_TEXT };
 
@@ -145,6 +150,13 @@ struct wire_channel {
     uint64_t source;
     uint64_t is_lower; /* of a source with two APIs, it is the driver's */
 };
+
+struct wire_rank {
+    int64_t rank;
+    int64_t world_size; /* 0 if it is not known */
+};
+
+#define WIRE_NO_RANK ((struct wire_rank){-1, 0})
 
 struct wire_thread {
     uint64_t tid, handle; /* its pthread_t */
@@ -209,6 +221,8 @@ enum wire_problem {
     WIRE_CUDA_LIMITED,
     WIRE_CUPTI_STOPPED,
     WIRE_TOO_MANY_COPIES,
+    WIRE_UNKNOWN_MPI,
+    WIRE_TOO_MANY_TAGS,
     WIRE_PROBLEM_COUNT,
 };
 
@@ -291,6 +305,7 @@ _Static_assert(sizeof(struct wire_head) == WIRE_UNIT, "shared layout");
 _Static_assert(offsetof(struct wire_head, type) == 14, "shared layout");
 _Static_assert(sizeof(struct wire_arg) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_value) == WIRE_UNIT, "shared layout");
+_Static_assert(sizeof(struct wire_rank) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_thread) == WIRE_UNIT, "shared layout");
 _Static_assert(sizeof(struct wire_stack) == 48, "shared layout");
 _Static_assert(sizeof(struct wire_os_call) == 32, "shared layout");

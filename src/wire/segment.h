@@ -13,9 +13,10 @@
 
 #include "wire/gate.h"
 #include "wire/os_calls.h"
+#include "wire/records.h"
 
 /* Changes with any layout here or in records.h: a probe and a recorder must be of one build. */
-#define WIRE_MAGIC UINT32_C(0x54575205)
+#define WIRE_MAGIC UINT32_C(0x54575206)
 
 enum {
     WIRE_RING_LIMIT = 16384,
@@ -83,6 +84,7 @@ enum wire_message_type {
     WIRE_UNATTACHED, /* the text is the name of a program with no segment; detail: an errno */
     WIRE_GOODBYE, /* a probe that joined late has left */
     WIRE_PYTHON_MODULE, /* the text names a file that may hold Python; detail: the probe is in it */
+    WIRE_LEFT_OUT, /* its rank is not to be recorded */
 };
 
 /* WIRE_PYTHON_MODULE goes to a socket of its own, whose path is longer by this. */
@@ -94,5 +96,6 @@ struct wire_message {
     uint64_t ticks;
     int32_t shm_id; /* -1 with a memfd */
     int32_t detail;
+    struct wire_rank rank; /* of a hello: as its environment has it */
     char text[256];
 };

@@ -1,4 +1,4 @@
-/* Hooks for libraries other than libc. They are only in the second build of the probe, since a
+/* Hooks for libraries other than libc. They are only in the larger builds of the probe, since a
  * program that looks for one of their functions would find it whether or not it has the library. */
 #pragma once
 

@@ -15,8 +15,8 @@
 #include <vulkan/vk_layer.h>
 #include <vulkan_registry.h>
 
+#include "probe/containers.h"
 #include "probe/event.h"
-#include "probe/vulkan/containers.h"
 #include "wire/vulkan.h"
 
 #pragma GCC poison malloc calloc realloc free /* see heap.h */

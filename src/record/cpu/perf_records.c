@@ -76,6 +76,13 @@ static struct task *task_of(struct recording *recording, uint32_t pid, uint32_t 
     return image && (int32_t)tid > 0 ? perf_task(image, tid) : NULL;
 }
 
+static struct task *recorded_task_of(struct recording *recording, const struct perf_origin *origin,
+                                     int64_t ts)
+{
+    struct task *task = task_of(recording, origin->pid, origin->tid, ts);
+    return task && !task->image->is_left_out ? task : NULL;
+}
+
 struct lifetime {
     uint32_t pid, parent_pid, tid, parent_tid;
 };
@@ -89,10 +96,13 @@ static void on_fork(struct recording *recording, const struct lifetime *news, in
     if (news->pid != news->parent_pid) {
         image = image_begin(recording, news->pid, parent->image->name, ts);
         image->is_watched = image->is_bare_fork = true;
+        image->is_left_out = parent->image->is_left_out;
         address_space_inherit(&image->space, &parent->image->space);
     }
     const char *name = parent->named_by_user ? image->name : parent->name;
-    schedule_leave(begin_task(image, news->tid, name), ts, true);
+    struct task *task = begin_task(image, news->tid, name);
+    if (!image->is_left_out)
+        schedule_leave(task, ts, true);
 }
 
 static void on_task_exit(struct recording *recording, const struct lifetime *news, int64_t ts)
@@ -128,7 +138,7 @@ static void on_name(struct recording *recording, const struct perf_record *recor
         image = image_begin(recording, news->pid, news->name, ts);
     }
     image->is_watched = true;
-    image->is_bare_fork = false;
+    image->is_bare_fork = image->is_left_out = false;
     struct task *task = begin_task(image, news->tid, news->name);
     task_set_name(task, news->name, false);
     schedule_run(task, ts, record->origin.cpu);
@@ -227,12 +237,12 @@ void perf_record_apply(struct recording *recording, const struct perf_record *re
         on_mapping(recording, record, ts);
         break;
     case PERF_RECORD_SAMPLE:
-        if ((task = task_of(recording, origin->pid, origin->tid, ts)))
+        if ((task = recorded_task_of(recording, origin, ts)))
             on_sample(task, record, ts, weight);
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        task = task_of(recording, origin->pid, origin->tid, ts);
+        task = recorded_task_of(recording, origin, ts);
         if (task && (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT))
             schedule_leave(task, ts, record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
         else if (task)

@@ -1,4 +1,4 @@
-#include "probe/vulkan/containers.h"
+#include "probe/containers.h"
 
 #include <linux/futex.h>
 

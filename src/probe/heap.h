@@ -1,5 +1,5 @@
-/* The layer's memory. The probe stays clear of the program's allocator, which may be hooked or
- * counted, and which gives each thread that uses it an arena. */
+/* Memory that is given back. The probe stays clear of the program's allocator, which may be hooked
+ * or counted, and which gives each thread that uses it an arena. */
 #pragma once
 
 #include <stddef.h>

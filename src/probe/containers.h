@@ -1,4 +1,4 @@
-/* Locks, lists and maps for the layer. Zeros are an empty one of each. They stay as they were if
+/* Locks, lists and maps for the sources. Zeros are an empty one of each. They stay as they were if
  * there is no memory. */
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "base/macros.h"
-#include "probe/vulkan/heap.h"
+#include "probe/heap.h"
 
 /* Not a pthread mutex, whose waits would be recorded as the program's. */
 struct lock {

@@ -1,9 +1,9 @@
-#include "probe/vulkan/heap.h"
+#include "probe/heap.h"
 
 #include <stdalign.h>
 
+#include "probe/containers.h"
 #include "probe/guest.h"
-#include "probe/vulkan/containers.h"
 
 /* Pieces are powers of two, which are kept for reuse; larger ones go back to the kernel. */
 enum { SMALLEST_SHIFT = 5, LARGEST_SHIFT = 18 };
