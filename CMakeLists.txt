@@ -54,9 +54,9 @@ add_custom_command(OUTPUT ${VULKAN_LISTS}
   DEPENDS scripts/vulkan_registry.py ${VULKAN_REGISTRY})
 target_sources(probe PRIVATE ${VULKAN_LISTS})
 target_include_directories(probe SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
-set(PYTORCH_HOOKS ${PROJECT_SOURCE_DIR}/src/probe/python/pytorch.py)
+set(PYTORCH_HOOKS ${PROJECT_SOURCE_DIR}/src/probe/python/)
 set_source_files_properties(src/probe/python/pytorch.c PROPERTIES
-  OBJECT_DEPENDS ${PYTORCH_HOOKS}
+  OBJECT_DEPENDS "${PYTORCH_HOOKS}pytorch.py;${PYTORCH_HOOKS}pytorch_ranks.py"
   COMPILE_DEFINITIONS PYTORCH_HOOKS="${PYTORCH_HOOKS}")
 add_library(tutti-probe MODULE)
 add_library(mpi_hooks OBJECT ${MPI_HOOKS})

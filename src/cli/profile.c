@@ -12,6 +12,7 @@
 #include "cli/kernel_classes.h"
 #include "cli/metrics_help.h"
 #include "cli/metrics_options.h"
+#include "cli/network_options.h"
 #include "cli/overlay_options.h"
 #include "cli/project.h"
 #include "cli/python_options.h"
@@ -72,7 +73,8 @@ static bool check_target(const struct arguments *arguments, struct record_option
     if (options->captures_output)
         return fail(error, "--capture-output works only with a program that Tutti starts");
     if (options->sampling.scope == SAMPLE_NOTHING && !options->host_memory_period &&
-        !options->python.period && !options->metrics_request.is_wanted && !options->offers_probe)
+        !options->python.period && !options->metrics_request.is_wanted &&
+        !options->network.frequency && !options->offers_probe)
         return fail(error, "with --pid and --sample none there is nothing to record");
     if (options->offers_probe)
         return true;
@@ -125,6 +127,7 @@ static bool read_options(struct arguments *arguments, const void *sequel,
            vulkan_options_read(arguments, options, error) &&
            shader_options_read(arguments, options, error) &&
            metrics_options_read(arguments, &options->metrics_request, error) &&
+           network_options_read(arguments, &options->network, error) &&
            python_options_read(arguments, options, error) &&
            check_target(arguments, options, error) &&
            capture_options_read(arguments, options, error) &&
@@ -271,6 +274,7 @@ static int run_profile(struct arguments *arguments)
     clocks_release(&clocks, warn);
     metrics_free(options.metrics);
     metrics_options_free(&options.metrics_request);
+    network_options_free(&options.network);
     capture_options_free(&options.capture);
     free(result.path);
     free(options.debug_folders);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "record/launchers.h"
 
 enum { USUAL_FREQUENCY = 500, HIGHEST_FREQUENCY = 1000, USUAL_THRESHOLD_NS = 80000 };
 
@@ -42,6 +43,10 @@ bool python_options_read(struct arguments *arguments, struct record_options *opt
     python->depth = (size_t)depth;
     python->features =
         pytorch_features(values[OPTION_PYTORCH]) | (python->rules.count ? WIRE_PYTHON_CALLS : 0U);
+    bool has_ranks = options->job.own.rank >= 0 ||
+                     (arguments->operands.count && launchers_include(options->program));
+    if (values[OPTION_PYTORCH] ? python->features & WIRE_PYTORCH : has_ranks && options->sources)
+        python->features |= WIRE_PYTORCH_COLLECTIVES;
     if (!is_off(values[OPTION_PYTHON_BACKTRACE])) {
         python->features |= WIRE_PYTHON_STACKS;
         if (options->stack_thresholds[WIRE_STACK_OF_DEVICE_CALL] == NO_STACKS)

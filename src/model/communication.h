@@ -5,7 +5,7 @@
  * the call that completes it.
  *
  * Either end of a message is a span of kind `message`, or an instant of that kind within one.
- * Ranks are always the job's own, never a communicator's. Numbers are below 2^53. */
+ * Ranks are the job's own. Numbers are below 2^53. */
 #pragma once
 
 #define KEY_COMMUNICATOR "communicator" /* a number that all its members have alike */
@@ -24,6 +24,11 @@
 /* On an instant that completes what an earlier call began: how long ago that was. A send is told
  * when it begins, and if its call does not wait (KEY_ASYNC), again so when it is complete. */
 #define KEY_PENDING "pending_ns"
+
+/* A source that knows only the ranks within a communicator gives these in their place. Its sends
+ * have "Send" in their names. */
+#define KEY_OWN_MEMBER "communicator_rank"
+#define KEY_PEER_MEMBER "communicator_peer"
 
 /* In `meta`. A process's rank is in its tracks. */
 #define META_WORLD_SIZE "world_size"

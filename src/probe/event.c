@@ -241,6 +241,12 @@ int event_begin_measuring(uint16_t channel, const char *name)
 
 int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, bool *written)
 {
+    return event_end_at(0, channel, args, arg_count, written);
+}
+
+int event_end_at(uint64_t ticks, uint16_t channel, const struct probe_arg *args, size_t arg_count,
+                 bool *written)
+{
     if (written)
         *written = false;
     struct writer *writer = writer_enter();
@@ -257,7 +263,8 @@ int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, 
             held_remove(writer, channel);
     } else if (state->depth) {
         /* Stamped before any wait for room, which is no part of the span. */
-        struct record record = {.type = WIRE_END, .channel = channel, .ticks = probe_ticks()};
+        struct record record = {
+            .type = WIRE_END, .channel = channel, .ticks = ticks ? ticks : probe_ticks()};
         record.args = args;
         record.arg_count = arg_count;
         bool ended = record_write_undeclared(writer, &record);

@@ -70,7 +70,9 @@ bool event_write_named(struct record *record);
 /* Both give the span's depth, from 0. An unbalanced end gives -1. */
 int event_begin(uint16_t channel, struct text name, const struct probe_arg *args, size_t arg_count);
 int event_end(uint16_t channel, const struct probe_arg *args, size_t arg_count, bool *written);
-/* For a span that turns out to be worth recording only afterwards. */
+/* For what is learned of afterwards. Ticks of 0 stand for now. */
+int event_end_at(uint64_t ticks, uint16_t channel, const struct probe_arg *args, size_t arg_count,
+                 bool *written);
 int event_begin_at(uint64_t ticks, uint16_t channel, struct text name, const struct probe_arg *args,
                    size_t arg_count);
 

@@ -4,6 +4,7 @@
 #include "record/cuda/records.h"
 #include "record/device_records.h"
 #include "record/host_records.h"
+#include "record/nccl.h"
 #include "record/vulkan/pipelines.h"
 #include "record/vulkan/records.h"
 
@@ -89,6 +90,8 @@ static void run(struct process *process, const struct deferred *deferred)
         change_memory(process, &record, deferred);
     } else if (record.head.type == WIRE_VULKAN || record.head.type == WIRE_VULKAN_VALUES) {
         vulkan_record(process, &record, deferred->call);
+    } else if (record.head.type == WIRE_NCCL) {
+        nccl_record(process, &record);
     } else if (record.head.type == WIRE_PIPELINE) {
         pipeline_record(process, &record, deferred->call);
     } else if (deferred->source == WIRE_SOURCE_CUDA) {

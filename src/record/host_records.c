@@ -44,6 +44,9 @@ void host_report_problem(struct process *process, uint32_t track, enum wire_prob
         [WIRE_UNKNOWN_MPI] = {SEVERITY_WARNING, "mpi", "unknown_mpi",
                               "this MPI has the handles of neither Open MPI nor MPICH, so its "
                               "calls have only names and times"},
+        [WIRE_OPENMP_UNTRACED] = {SEVERITY_WARNING, "openmp", "openmp_untraced",
+                                  "GCC's libgomp serves no tools, so OpenMP is not traced; LLVM's "
+                                  "runtime can stand in for it: -e LD_PRELOAD=libomp.so.5"},
         [WIRE_TOO_MANY_TAGS] = {SEVERITY_LOSS, "mpi", "too_many_tags",
                                 "messages are numbered for a million pairs of peer and tag; those "
                                 "of further pairs get no links"},
@@ -160,7 +163,11 @@ static void begin_span(struct process *process, const struct ring_reader *ring,
     bool was_held = record->head.flags & WIRE_CLIPPED;
     nest_begin(nest, was_held ? switches_time_of_held(process, event.ts) : event.ts, event.label,
                event.kind, was_held ? ROW_CLIPPED : 0);
-    nest_add_args(nest, args.items, args.count);
+    if (channel->scope.source == WIRE_SOURCE_OPENMP && args.count)
+        vec_last(&nest->open).stack =
+            stacks_add_place(process->image, event.ts, (uint64_t)args.items[0].value);
+    else
+        nest_add_args(nest, args.items, args.count);
 }
 
 static void end_span(struct process *process, struct channel *channel, const struct parsed *record)

@@ -152,7 +152,7 @@ static uint64_t drain_all(struct intake *intake, int64_t now)
     if (now >= intake->next_checkpoint) {
         if (intake->checkpoints++ % CHECKPOINTS_PER_SNAPSHOT == 0)
             timebase_snapshot(&intake->recording.timebase, model);
-        ranks_note_affinities(&intake->recording);
+        ranks_note_places(&intake->recording);
         model_checkpoint(model, now);
         intake->next_checkpoint = now + intake->checkpoint_period;
     }

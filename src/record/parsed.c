@@ -12,6 +12,7 @@ static const uint8_t body_sizes[WIRE_TYPE_END] = {
     [WIRE_NAME] = sizeof(struct wire_object),
     [WIRE_GATE] = sizeof(struct wire_gate_news),
     [WIRE_RANK] = sizeof(struct wire_rank),
+    [WIRE_NCCL] = sizeof(struct wire_nccl),
     [WIRE_CONTEXT] = sizeof(struct wire_value),
     [WIRE_STREAM] = sizeof(struct wire_stream),
     [WIRE_MEMORY_CREATED] = sizeof(struct wire_value),

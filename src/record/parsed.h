@@ -3,6 +3,7 @@
 
 #include "record/process.h"
 #include "wire/cuda.h"
+#include "wire/nccl.h"
 #include "wire/pipelines.h"
 #include "wire/vulkan.h"
 
@@ -17,6 +18,7 @@ struct parsed {
         struct wire_channel channel;
         struct wire_thread thread;
         struct wire_rank rank;
+        struct wire_nccl nccl;
         struct wire_gate_news gate;
         struct wire_cuda_fact cuda_fact;
         struct wire_cuda_activity cuda_activity;

@@ -11,6 +11,7 @@
 #include "record/cuda/records.h"
 #include "record/deferred.h"
 #include "record/device_records.h"
+#include "record/nccl.h"
 #include "record/os_calls.h"
 #include "record/python/calls.h"
 #include "record/python/gil.h"
@@ -150,6 +151,7 @@ uint64_t process_drain(struct process *process)
     uint64_t ticks = timebase_ticks(timebase), bytes = drain_until(process, ticks);
     os_look_after(process, timebase_convert(timebase, ticks));
     cuda_advance(process, timebase_convert(timebase, ticks));
+    nccl_settle(process, timebase_convert(timebase, ticks));
     pipelines_settle(process, timebase_convert(timebase, ticks));
     python_look_after_calls(process, timebase_convert(timebase, ticks));
     return bytes;
@@ -216,6 +218,7 @@ void process_close(struct process *process, int64_t ts, bool still_running)
     cuda_finish(process);
     vulkan_finish(process);
     pipelines_finish(process);
+    nccl_finish(process, ts, flags);
     os_store_brief_calls(process, ts);
     memory_usage_free(&process->memory, ts);
     image_release(process->image, ts, still_running);

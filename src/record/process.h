@@ -103,6 +103,7 @@ struct process {
     struct devices *devices; /* NULL until it uses one */
     struct cuda *cuda; /* likewise */
     struct vulkan *vulkan;
+    struct nccl *nccl;
     struct pipelines *pipelines;
     struct memory_usage memory;
     struct brief_calls {

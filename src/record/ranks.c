@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <sched.h>
+#include <stdio.h>
 
 #include "base/file.h"
 #include "base/number_list.h"
 #include "model/communication.h"
+#include "model/device.h"
 #include "record/recording.h"
 #include "wire/ranks.h"
 
@@ -73,8 +75,22 @@ void ranks_tell(struct image *image, struct wire_rank told)
     note_affinity(image);
 }
 
-void ranks_note_affinities(struct recording *recording)
+static void note_identity(struct model *model, const struct device *device)
 {
+    char key[48], uuid[2 * sizeof device->uuid + 1];
+    snprintf(key, sizeof key, META_DEVICE_IDENTITY "%u", device->node.track);
+    for (size_t i = 0; i < sizeof device->uuid; i++)
+        snprintf(uuid + 2 * i, 3, "%02x", device->uuid[i]);
+    if (!catalog_meta(&model->store->catalog, key))
+        model_set_meta(model, key, "%s", uuid);
+}
+
+void ranks_note_places(struct recording *recording)
+{
+    vec_each (device, &recording->model->devices)
+        if ((*device)->has_uuid && (*device)->node.track &&
+            catalog_track(&recording->model->store->catalog, (*device)->node.track)->rank >= 0)
+            note_identity(recording->model, *device);
     map_each (slot, &recording->images.live) {
         const struct image *image = slot->value;
         if (image->communicates && image->rank.rank >= 0)

@@ -8,5 +8,5 @@
 void ranks_note_job(struct model *model, const struct job_options *job);
 /* What the process's environment or its library says. The latest holds. */
 void ranks_tell(struct image *image, struct wire_rank told);
-/* A program may bind itself at any time. */
-void ranks_note_affinities(struct recording *recording);
+/* Their CPUs and GPUs, which a program may choose at any time. */
+void ranks_note_places(struct recording *recording);

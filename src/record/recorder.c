@@ -109,6 +109,7 @@ static bool start(struct recorder *recorder, struct error *error)
     note_run(model, options, &recorder->intake.recording.timebase, recorder->launch.pid);
     note_unhookable(model, recorder->launch.path, executable_barrier(recorder->launch.path));
     model_checkpoint(model, 0);
+    recorder->intake.recording.network = network_open(&options->network); /* before any traffic */
 
     if (store_failure(model->store)) {
         error_set(error, "cannot write %s: %s", recorder->intake.destination.path,

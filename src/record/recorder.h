@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "record/capture/options.h"
 #include "record/metrics/request.h"
+#include "record/network/meter.h"
 #include "wire/records.h"
 
 enum sampling_scope { SAMPLE_TREE, SAMPLE_SYSTEM, SAMPLE_NOTHING };
@@ -91,6 +92,7 @@ struct record_options {
     struct shader_capture shaders;
     struct capture_options capture; /* with a pid, only its duration counts */
     struct job_options job;
+    struct network_request network;
 
     pid_t pid; /* of a running process, in place of a program */
     void (*on_attached)(void);

@@ -18,6 +18,9 @@ void recording_begin(struct recording *recording, struct model *model,
     recording->throttled_before = throttling_so_far();
     stacks_init(recording);
     metrics_begin(recording->options->metrics, model, recording->timebase.origin_raw_ns);
+    if (!recording->network)
+        recording->network = network_open(&recording->options->network);
+    network_begin(recording->network, model, recording->timebase.origin_raw_ns);
     selection_init(&recording->selection, &recording->options->python.rules);
     python_watch_begin(recording, mailbox->side_path ? mailbox->side_fd : -1);
     if (recording->perf)
@@ -30,6 +33,7 @@ void recording_advance(struct recording *recording, int64_t horizon)
         perf_advance(recording, horizon - PERF_LATENESS);
     usage_poll(recording, horizon);
     metrics_advance(recording->options->metrics);
+    network_advance(recording->network);
     wakeups_link(recording, horizon - WAKEUP_LATENESS);
 }
 
@@ -47,12 +51,14 @@ void recording_take_last(struct recording *recording, int64_t end)
         perf_finish(recording, end);
     console_finish(recording->console, recording->model, &recording->timebase, end);
     python_watch_finish(recording);
+    network_stop(recording->network);
     metrics_stop(recording->options->metrics, end);
 }
 
 void recording_close(struct recording *recording, int64_t end)
 {
     struct model *model = recording->model;
+    ranks_note_places(recording);
     selection_finish(&recording->selection, model);
     wakeups_link(recording, INT64_MAX);
     images_finish(recording, end);
@@ -79,6 +85,7 @@ void recording_complete(struct recording *recording, int64_t end)
 void recording_free(struct recording *recording)
 {
     console_free(recording->console);
+    network_free(recording->network);
     perf_close(recording->perf);
     interner_free(&recording->labels.scopes);
     timebase_free(&recording->timebase);

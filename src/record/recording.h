@@ -26,6 +26,7 @@ struct recording {
     struct python_watch python;
     struct selection selection;
     struct capture *capture; /* NULL for a process that was running already */
+    struct network_meter *network; /* NULL unless it was asked for */
     struct perf *perf; /* NULL where threads are not watched from outside */
     struct console *console; /* NULL unless the output is kept */
     const char *probe; /* its path, or NULL */

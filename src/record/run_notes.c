@@ -90,6 +90,7 @@ void note_run(struct model *model, const struct record_options *options,
                        "the CPU's counter is not in use, so each event calls clock_gettime");
     note_displaced_tool(model, options, WIRE_SOURCE_NVTX, WIRE_NVTX_VARIABLE);
     note_displaced_tool(model, options, WIRE_SOURCE_CUDA, WIRE_CUDA_VARIABLE);
+    note_displaced_tool(model, options, WIRE_SOURCE_NCCL, WIRE_NCCL_VARIABLE);
 }
 
 void note_timer_sampling(struct model *model, int64_t period, const char *why)

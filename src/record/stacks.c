@@ -204,6 +204,15 @@ void stacks_mix(struct recording *recording, const struct python_stack *python)
         python_mix(&recording->stacks.python, python, false, &recording->stacks.walk);
 }
 
+uint32_t stacks_add_place(struct image *image, int64_t ts, uint64_t address)
+{
+    const struct site *site = address_space_site(&image->space, address - 1);
+    if ((!site || !site->module) &&
+        ((image->is_watched && perf_foresee_mappings(image, ts)) || read_space(image, 0)))
+        site = address_space_site(&image->space, address - 1);
+    return site ? add_site(image->recording, 0, site) : 0;
+}
+
 uint32_t stacks_add_python(struct recording *recording, const struct python_stack *python)
 {
     struct stacks *stacks = &recording->stacks;

@@ -49,5 +49,7 @@ void stacks_mix(struct recording *recording, const struct python_stack *python);
 
 /* The stack of that walk, cut to the depth that the options give for its use. */
 uint32_t stacks_add(struct recording *recording, enum wire_stack_use use);
+/* A stack of one frame, for a return address. */
+uint32_t stacks_add_place(struct image *image, int64_t ts, uint64_t address);
 uint32_t stacks_add_python(struct recording *recording, const struct python_stack *python);
 void stacks_add_sample(struct task *task, int64_t ts, int64_t weight, bool is_in_kernel);

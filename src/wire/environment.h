@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "wire/cuda.h"
 #include "wire/gate.h"
+#include "wire/nccl.h"
 #include "wire/records.h"
 #include "wire/vulkan.h"
 
@@ -55,7 +56,7 @@ struct wire_variable {
 };
 
 struct wire_environment {
-    struct wire_variable variables[12];
+    struct wire_variable variables[14];
     size_t count;
 };
 
@@ -93,6 +94,7 @@ static inline struct wire_environment wire_environment(const char *session, cons
     } switches[] = {
         {WIRE_TRACES(WIRE_SOURCE_NVTX) | blas | dnn, WIRE_NVTX_VARIABLE, probe},
         {WIRE_TRACES(WIRE_SOURCE_CUDA), WIRE_CUDA_VARIABLE, probe},
+        {WIRE_TRACES(WIRE_SOURCE_NCCL), WIRE_NCCL_VARIABLE, probe},
         /* With these, NVIDIA's libraries put a range around each of their calls. */
         {blas, "CUBLAS_NVTX_LEVEL", "2"},
         {blas, "CUBLASLT_NVTX_LEVEL", "1"},

@@ -67,6 +67,8 @@ enum wire_type {
 
     WIRE_CUDA_FACT, /* wire_cuda_fact */
     WIRE_CUDA_ACTIVITY, /* name; wire_cuda_activity, and then the record in place of arguments */
+
+    WIRE_NCCL, /* name; wire_nccl, arguments */
     WIRE_TYPE_END,
 };
 
@@ -109,6 +111,7 @@ enum wire_python_feature {
     WIRE_PYTORCH = 8,
     WIRE_PYTORCH_OPERATORS = 0x10,
     WIRE_PYTORCH_SHAPES = 0x20,
+    WIRE_PYTORCH_COLLECTIVES = 0x40,
 };
 
 /* clang-format off */
@@ -124,7 +127,8 @@ enum wire_python_feature {
     X(file) X(line) X(function) X(variable) X(kernel) X(implicit) X(async) X(gangs) X(workers) \
     X(vector_length) X(pipe) \
     X(communicator) X(new_communicator) X(ranks) X(sequence) X(group) X(root) X(destination) \
-    X(sender) X(tag) X(pending_ns) X(kind) X(polls)
+    X(sender) X(tag) X(pending_ns) X(kind) X(polls) X(algorithm) X(protocol) X(datatype) \
+    X(channels) X(communicator_rank) X(communicator_peer) X(communicator_root) X(step)
 /* clang-format on */
 
 #define WIRE_KEY_ENUM(name) WIRE_KEY_##name,
@@ -223,6 +227,7 @@ enum wire_problem {
     WIRE_TOO_MANY_COPIES,
     WIRE_UNKNOWN_MPI,
     WIRE_TOO_MANY_TAGS,
+    WIRE_OPENMP_UNTRACED,
     WIRE_PROBLEM_COUNT,
 };
 

@@ -86,7 +86,7 @@ static void enter(bool is_late)
     }
     if (python_wants(WIRE_PYTHON_STACKS))
         python_stacks_restart();
-    if (python_wants(WIRE_PYTORCH))
+    if (python_wants(WIRE_PYTORCH | WIRE_PYTORCH_COLLECTIVES))
         pytorch_start();
     python_note_failure("PyTorch gets no ranges");
     if (python_wants(WIRE_PYTHON_CALLS))

@@ -1,14 +1,17 @@
 #include "probe/python/pytorch.h"
 
 #include "probe/python/api.h"
+#include "probe/python/pytorch_ranks.h"
 
-__asm__(".pushsection .rodata\n"
-        "hooks_source:\n"
-        ".incbin \"" PYTORCH_HOOKS "\"\n"
-        ".byte 0\n"
-        ".popsection");
+#define EMBED(name, file) \
+    __asm__(".pushsection .rodata\n" #name ":\n" \
+            ".incbin \"" PYTORCH_HOOKS file "\"\n" \
+            ".byte 0\n" \
+            ".popsection"); \
+    extern const char name[] __attribute__((visibility("hidden")))
 
-extern const char hooks_source[] __attribute__((visibility("hidden")));
+EMBED(hooks_source, "pytorch.py");
+EMBED(ranks_source, "pytorch_ranks.py");
 
 static uint16_t channel;
 static object *hooks, *undo;
@@ -34,13 +37,12 @@ static object *note(object *self, object *text)
 }
 
 /* It is in no list of modules, so the program cannot meet it. */
-static object *run_source(void)
+static object *run_source(const char *source)
 {
     enum { AS_FILE = 257 };
     object *module = py.PyModule_New(PYTORCH_MODULE), *result = NULL;
     object *code =
-        module ? py.Py_CompileStringExFlags(hooks_source, "<tutti pytorch>", AS_FILE, NULL, 0)
-               : NULL;
+        module ? py.Py_CompileStringExFlags(source, "<tutti pytorch>", AS_FILE, NULL, 0) : NULL;
     if (code && py.PyObject_SetAttrString(module, "__builtins__", py.PyEval_GetBuiltins()) == 0)
         result = py.PyEval_EvalCode(code, py.PyModule_GetDict(module), py.PyModule_GetDict(module));
     py.Py_DecRef(code);
@@ -56,13 +58,18 @@ void pytorch_start(void)
                                              {0}};
     static const char domain[] = "PyTorch";
     channel = channel_of_domain(domain, strlen(domain));
-    hooks = run_source();
+    hooks = run_source(hooks_source);
+    object *ranks =
+        hooks && python_wants(WIRE_PYTORCH_COLLECTIVES) ? run_source(ranks_source) : NULL;
     undo = NULL;
     object *probe = hooks ? py.PyModule_New("tutti_probe") : NULL;
     bool has_operators = python_wants(WIRE_PYTORCH_OPERATORS) && session_traces(WIRE_SOURCE_NVTX);
-    if (probe && py.PyModule_AddFunctions(probe, methods) == 0)
-        undo = py.PyObject_CallMethod(hooks, "install", "Oii", probe, has_operators,
-                                      python_wants(WIRE_PYTORCH_SHAPES));
+    if (probe && py.PyModule_AddFunctions(probe, methods) == 0 &&
+        pytorch_ranks_add_functions(probe))
+        undo = py.PyObject_CallMethod(hooks, "install", "OiiiO", probe, has_operators,
+                                      python_wants(WIRE_PYTORCH_SHAPES), python_wants(WIRE_PYTORCH),
+                                      ranks ? ranks : py.none);
+    py.Py_DecRef(ranks);
     py.Py_DecRef(probe);
 }
 

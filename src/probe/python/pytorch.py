@@ -291,6 +291,8 @@ class Hooks:
         self.thread = ThreadState()
         self.operators: Operators | None = None
         self.is_traced: Function = lambda: False
+        self.wants_ranges = True
+        self.ranks: Any = None  # pytorch_ranks.py, if it is wanted
 
     def note(self, text: str) -> None:
         if text not in self.noted:
@@ -355,13 +357,17 @@ class Hooks:
             or getattr(getattr(torch, "_utils", None), "is_compiling", None)
             or self.is_traced
         )
+        if self.ranks:
+            self.attempt("collectives to match", self.ranks.hook, self, self.probe, torch)
+        self.watcher.after_import("torch._dynamo", self.hook_dynamo)
+        if not self.wants_ranges:
+            return
         self.attempt("ranges for modules", self.hook_modules, torch)
         self.attempt("ranges for backward", self.hook_backward, torch)
         self.attempt("ranges for optimizers", self.hook_optimizers, torch)
         self.attempt("ranges for DataLoader waits", self.hook_waits, torch)
         self.attempt("ranges for DataLoader fetches", self.hook_fetches, torch)
         self.after_import("torch.distributed", "ranges for collectives", self.hook_collectives)
-        self.watcher.after_import("torch._dynamo", self.hook_dynamo)
         if self.wants_operators:
             self.attempt("operator ranges", self.hook_operators, torch)
 
@@ -514,7 +520,12 @@ class Hooks:
         self.after_import(functional, "compiled collectives", keep_compilable)
 
     def hook_dynamo(self, dynamo: "Any") -> None:
-        self.attempt("hooks hidden from torch.compile", hide_from_dynamo, dynamo)
+        self.attempt("hooks hidden from torch.compile", hide_from_dynamo, dynamo, globals())
+        if self.ranks:
+            names = vars(self.ranks)
+            self.attempt("hooks hidden from torch.compile", hide_from_dynamo, dynamo, names)
+        if not self.wants_ranges:
+            return
         self.attempt("ranges for torch.compile", self.hook_compilation, dynamo)
         self.attempt("ranges for compiling backward", self.hook_backward_compilation, dynamo)
 
@@ -679,11 +690,11 @@ def cell_of_step(step: "Any", optimizer_file: str) -> "Any":
         step = step.__wrapped__
 
 
-def hide_from_dynamo(dynamo: "Any") -> None:
-    """Makes Dynamo run this file's functions as they are. What they call is still compiled."""
-    functions = list(globals().values())
-    for kind in globals().values():
-        if isinstance(kind, type) and kind.__module__ == __name__:
+def hide_from_dynamo(dynamo: "Any", names: "dict[str, Any]") -> None:
+    """Makes Dynamo run a module's functions as they are. What they call is still compiled."""
+    functions = list(names.values())
+    for kind in names.values():
+        if isinstance(kind, type) and kind.__module__ == names["__name__"]:
             functions += vars(kind).values()
     codes: list[CodeType] = [each.__code__ for each in functions if type(each) is type(install)]
     for code in codes:
@@ -691,8 +702,11 @@ def hide_from_dynamo(dynamo: "Any") -> None:
         dynamo.eval_frame.skip_code(code)
 
 
-def install(probe: "Probe", operators: bool, shapes: bool) -> "Callable[[], None]":
+def install(
+    probe: "Probe", operators: bool, shapes: bool, ranges: bool = True, ranks: "Any" = None
+) -> "Callable[[], None]":
     """Hooks PyTorch, now or once it has been imported. Returns what undoes that."""
     hooks = Hooks(probe, operators, shapes)
+    hooks.wants_ranges, hooks.ranks = ranges, ranks
     hooks.watcher.after_import("torch", hooks.hook_torch)
     return hooks.remove
