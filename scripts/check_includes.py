@@ -10,7 +10,7 @@ LAYERS = [
     {"wire", "store", "symbols"},
     {"model"},
     {"import", "record", "analysis"},
-    {"query", "export"},
+    {"query", "export", "merge"},
     {"server"},
     {"cli"},
 ]

@@ -28,15 +28,19 @@ static uint64_t cell_width(const struct rank_search *search)
     return MAX(search->width / NARROWING_CELLS, 1);
 }
 
-static NOINLINE void keep_value(struct distribution *distribution, int64_t value)
+static void start_counting(struct distribution *distribution)
 {
-    *vec_push(&distribution->values) = value;
-    if (distribution->values.count < KEPT_VALUES)
-        return;
     distribution->buckets = xcalloc(BUCKET_COUNT, sizeof *distribution->buckets);
     vec_each (kept, &distribution->values)
         distribution->buckets[bucket_of((uint64_t)*kept)]++;
     vec_free(&distribution->values);
+}
+
+static NOINLINE void keep_value(struct distribution *distribution, int64_t value)
+{
+    *vec_push(&distribution->values) = value;
+    if (distribution->values.count >= KEPT_VALUES)
+        start_counting(distribution);
 }
 
 void distribution_add(struct distribution *distribution, int64_t value)
@@ -106,6 +110,60 @@ bool distribution_end_pass(struct distribution *distribution)
         again |= search->width > 1;
     }
     return again;
+}
+
+static void hand_over_counts(uint64_t *counts, size_t size, struct buffer *out)
+{
+    for (size_t i = 0; counts && i < size; i++) {
+        buffer_add_varint(out, counts[i]);
+        counts[i] = 0;
+    }
+}
+
+static void take_in_counts(uint64_t *counts, size_t size, struct view *bytes)
+{
+    for (size_t i = 0; counts && i < size; i++)
+        counts[i] += view_varint(bytes);
+}
+
+void distribution_hand_over(struct distribution *distribution, struct buffer *out)
+{
+    for (size_t side = 0; side < 2; side++)
+        hand_over_counts(distribution->middle[side].cells, NARROWING_CELLS, out);
+    if (distribution->narrowing)
+        return;
+    buffer_add(out, distribution, sizeof *distribution);
+    buffer_add(out, distribution->values.items, distribution->values.count * sizeof(int64_t));
+    hand_over_counts(distribution->buckets, BUCKET_COUNT, out);
+    distribution_free(distribution);
+    *distribution = (struct distribution){distribution->percentile};
+}
+
+void distribution_take_in(struct distribution *distribution, struct view *bytes)
+{
+    for (size_t side = 0; side < 2; side++)
+        take_in_counts(distribution->middle[side].cells, NARROWING_CELLS, bytes);
+    if (distribution->narrowing)
+        return;
+    struct distribution part; /* its pointers are of another process */
+    view_copy(bytes, &part, sizeof part);
+    int64_t value;
+    for (size_t i = 0; i < part.values.count && view_copy(bytes, &value, sizeof value); i++)
+        distribution_add(distribution, value);
+    if (!part.buckets)
+        return;
+    if (!distribution->buckets)
+        start_counting(distribution);
+    take_in_counts(distribution->buckets, BUCKET_COUNT, bytes);
+    if (!distribution->count)
+        distribution->min = distribution->max = distribution->first = part.first;
+    __uint128_t shift = (__uint128_t)((__int128_t)part.first - distribution->first);
+    __uint128_t distances = (__uint128_t)(part.sum - (__int128_t)part.first * part.count);
+    distribution->squares += part.squares + 2 * shift * distances + part.count * shift * shift;
+    distribution->count += part.count;
+    distribution->sum += part.sum;
+    distribution->min = MIN(distribution->min, part.min);
+    distribution->max = MAX(distribution->max, part.max);
 }
 
 void distribution_free(struct distribution *distribution)

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "base/vec.h"
+#include "base/buffer.h"
 
 /* The search for the value of one rank. */
 struct rank_search {
@@ -31,6 +31,10 @@ struct distribution {
 void distribution_add(struct distribution *distribution, int64_t value);
 /* True if the values have to be added once more. */
 bool distribution_end_pass(struct distribution *distribution);
+/* To add up the same pass of several processes: the first packs what this pass has added, and takes
+ * that out; the second adds such a part. */
+void distribution_hand_over(struct distribution *distribution, struct buffer *out);
+void distribution_take_in(struct distribution *distribution, struct view *bytes);
 void distribution_free(struct distribution *distribution);
 
 /* Only the count, sum, minimum and maximum, in no memory at all. */

@@ -6,6 +6,7 @@
 
 #define MEMORY_KINDS (KIND_BIT(KIND_MEMCPY) | KIND_BIT(KIND_MEMSET))
 #define WORK_KINDS (KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_DRAW) | MEMORY_KINDS)
+#define COMMUNICATION_KINDS (KIND_BIT(KIND_COLLECTIVE) | KIND_BIT(KIND_MESSAGE))
 #define DEVICE_KINDS (WORK_KINDS | KIND_BIT(KIND_GRAPH))
 
 /* What an analysis looks at: the events of these reports that pass the filter. */
@@ -18,6 +19,8 @@ struct analysis_input {
     bool launched_only; /* gpu_time_sum and gpu_idle_sum leave out work that has no launch call */
     bool exact_rates; /* instead of Nsight Systems' rounding */
     struct python_options python;
+    struct job *job; /* if the stores are ranks of one; may be NULL */
+    struct team *team; /* if other processes have the rest of them; see REPORT_SPREADS */
 };
 
 /* True if the series may hold events that are spans of those kinds. */
@@ -45,6 +48,7 @@ bool series_has_sampled_time(struct store *store, const struct series *series, c
 bool series_has_pc_samples(struct store *store, const struct series *series);
 
 bool input_has_sampled_time(const struct analysis_input *input, const char *source);
+bool input_has_ranks(const struct analysis_input *input);
 bool input_has_kinds(const struct analysis_input *input, uint64_t kinds);
 /* Starts a merge of the window's spans of those kinds. Other kinds may be among them. */
 void input_merge_spans(const struct analysis_input *input, uint64_t kinds, struct merge *merge);

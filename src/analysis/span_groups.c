@@ -1,6 +1,7 @@
 #include "analysis/span_groups.h"
 
 #include "analysis/span_args.h"
+#include "analysis/team.h"
 
 static const char *const size_keys[] = {"bytes"};
 static const char *const dimension_keys[] = {"grid_x",  "grid_y",  "grid_z",
@@ -54,6 +55,7 @@ static void scan_series(struct grouper *grouper, struct store *store, const stru
     struct span_groups *out = grouper->out;
     struct cursor cursor;
     cursor_open(&cursor, store, series, window);
+    cursor.skips_args = grouping.measure == MEASURE_TIME;
     for (const struct row *row; (row = cursor_next(&cursor));) {
         struct span_name *name =
             grouping.kinds & KIND_BIT(row->kind) ? span_name_of(out->names, store, row) : NULL;
@@ -67,6 +69,44 @@ static void scan_series(struct grouper *grouper, struct store *store, const stru
             distribution_add(&group_of_name(out, name)->values, row->dur);
     }
     cursor_close(&cursor);
+}
+
+/* Afterwards every member has every group, as if it had read all the reports in their order. */
+static void share_pass(struct span_groups *out, struct team *team)
+{
+    struct buffer all = {0};
+    vec_each (each, &out->groups.all) {
+        struct span_group *group = *each;
+        span_name_pack(&all, group->name);
+        buffer_add_section(
+            &all, view_of(group->dimensions,
+                          group->dimensions ? COUNT_OF(dimension_keys) * sizeof(int64_t) : 0));
+        distribution_hand_over(&group->values, &all);
+    }
+    team_gather(team, &all);
+    for (struct view bytes = buffer_view(&all); bytes.size;) {
+        struct span_name *name = span_names_unpack(out->names, &bytes);
+        struct view dimensions = view_section(&bytes);
+        struct cell cells[COUNT_OF(dimension_keys)];
+        bool has_dimensions = dimensions.size;
+        for (size_t i = 0; i < COUNT_OF(cells); i++) {
+            cells[i].type = CELL_INT;
+            view_copy(&dimensions, &cells[i].integer, sizeof(int64_t));
+        }
+        distribution_take_in(
+            &(has_dimensions ? group_of_dimensions(out, name, cells) : group_of_name(out, name))
+                 ->values,
+            &bytes);
+    }
+    vec_free(&all);
+}
+
+static bool is_wanted(const struct span_grouping *grouping, const struct store *store,
+                      const struct series *series)
+{
+    return series_has_spans(store, series, grouping->kinds) ||
+           (grouping->counts_instants && series->shape == SHAPE_INSTANT &&
+            (series->kinds & grouping->kinds));
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -91,8 +131,10 @@ void span_groups_compute(struct span_groups *out, const struct analysis_input *i
     do {
         for (size_t i = 0; i < input->store_count; i++)
             series_each (series, store_all_series(input->stores[i]))
-                if (series_has_spans(input->stores[i], series, grouping->kinds))
+                if (is_wanted(grouping, input->stores[i], series))
                     scan_series(&grouper, input->stores[i], series, input->window);
+        if (input->team)
+            share_pass(out, input->team);
     } while (groups_end_pass(&out->groups));
 
     span_names_shorten_kernels(out->names);

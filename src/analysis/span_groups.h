@@ -16,6 +16,7 @@ struct span_grouping {
     enum naming naming;
     /* If set, there are no medians, and spans with names beyond that many are left out. */
     size_t tally_limit;
+    bool counts_instants;
 };
 
 struct span_group {

@@ -66,8 +66,31 @@ static void add_name(struct span_names *names, const char *key, unsigned kind)
         .category = strchr(key, '\0') + 1,
         .shown = kind == KIND_API ? without_version(&names->arena, key) : key,
         .is_kernel = kind == KIND_KERNEL,
+        .is_call = kind == KIND_API,
     };
     *vec_push(&names->by_key) = name;
+}
+
+static struct span_name *name_of_key(struct span_names *names, struct view key, unsigned kind)
+{
+    bool is_new;
+    uint32_t number = interner_add(&names->keys, key.at, key.size, &is_new);
+    if (is_new)
+        add_name(names, names->keys.entries.items[number].bytes, kind);
+    return names->by_key.items[number];
+}
+
+void span_name_pack(struct buffer *out, const struct span_name *name)
+{
+    buffer_add_varint(out, name->is_kernel ? KIND_KERNEL : name->is_call ? KIND_API : KIND_OTHER);
+    buffer_add_section(out,
+                       view_of(name->text, (size_t)(strchr(name->category, '\0') - name->text)));
+}
+
+struct span_name *span_names_unpack(struct span_names *names, struct view *bytes)
+{
+    unsigned kind = view_at_most(bytes, KIND_COUNT);
+    return name_of_key(names, view_section(bytes), kind);
 }
 
 struct span_name *span_names_find(struct span_names *names, struct store *store,
@@ -88,11 +111,7 @@ struct span_name *span_names_find(struct span_names *names, struct store *store,
         names->incomplete = true;
         return NULL;
     }
-    bool is_new;
-    uint32_t number = interner_add(&names->keys, key->items, key->count, &is_new);
-    if (is_new)
-        add_name(names, names->keys.entries.items[number].bytes, span->kind);
-    return names->by_key.items[number];
+    return name_of_key(names, buffer_view(key), span->kind);
 }
 
 void span_names_shorten_kernels(struct span_names *names)

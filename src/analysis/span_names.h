@@ -9,7 +9,7 @@ struct span_name {
     const char *category; /* a range's style, or the class of device work */
     const char *shown;
     void *group; /* for the caller's use */
-    bool is_kernel;
+    bool is_kernel, is_call;
 };
 
 enum { SPAN_NAME_SLOTS = 4096 };
@@ -54,6 +54,10 @@ static inline struct span_name *span_name_of(struct span_names *names, struct st
         *slot = (struct span_name_slot){store, identity, span_names_find(names, store, span)};
     return slot->name;
 }
+
+/* For another process's names. */
+void span_name_pack(struct buffer *out, const struct span_name *name);
+struct span_name *span_names_unpack(struct span_names *names, struct view *bytes);
 
 /* If the input asks for short names, gives them to the kernels that were met. Call it once. */
 void span_names_shorten_kernels(struct span_names *names);

@@ -138,3 +138,27 @@ void report_gpu_mem_size_sum(const struct analysis_input *input, struct table_si
     run_sum(&(struct span_grouping){MEMORY_KINDS, MEASURE_BYTES}, columns, COUNT_OF(columns), input,
             sink);
 }
+
+void report_mpi_event_sum(const struct analysis_input *input, struct table_sink *sink)
+{
+    struct analysis_input of_mpi = *input;
+    of_mpi.device_source = "mpi";
+    run_sum(&(struct span_grouping){COMMUNICATION_KINDS | KIND_BIT(KIND_LIBRARY)}, call_columns,
+            COUNT_OF(call_columns), &of_mpi, sink);
+}
+
+/* Most messages are far below the thousandth of a megabyte that CSV and JSON would give. */
+void report_mpi_msg_size_sum(const struct analysis_input *input, struct table_sink *sink)
+{
+    static const struct column columns[] = {
+        {"Total (B)", COLUMN_COUNT, 0, "sum of the sizes, in bytes"},
+        {"Count", COLUMN_COUNT, 0, "how many had a known size"},
+        STATISTIC_COLUMNS("", "B", COLUMN_COUNT, 0, 0, "size"),
+        {"Name", COLUMN_TEXT, 0, "the function that began the transfer"},
+    };
+    struct analysis_input of_mpi = *input;
+    of_mpi.device_source = "mpi";
+    run_sum(&(struct span_grouping){COMMUNICATION_KINDS | KIND_BIT(KIND_LIBRARY), MEASURE_BYTES,
+                                    .counts_instants = true},
+            columns, COUNT_OF(columns), &of_mpi, sink);
+}

@@ -163,8 +163,7 @@ void summary_print_top(struct store *store)
     add_top_consumers(&output.pending, store, "calls", KIND_BIT(KIND_API));
     add_top_consumers(&output.pending, store, "device", DEVICE_KINDS);
     add_top_consumers(&output.pending, store, "library", KIND_BIT(KIND_LIBRARY));
-    add_top_consumers(&output.pending, store, "comm",
-                      KIND_BIT(KIND_COLLECTIVE) | KIND_BIT(KIND_MESSAGE));
+    add_top_consumers(&output.pending, store, "comm", COMMUNICATION_KINDS);
     add_top_python(&output.pending, store);
     struct top_functions top = {{ignore_columns, add_top_function, ignore_end}, &output.pending};
     report_cpu_sum(&(struct analysis_input){&store, 1, FILTER_ALL}, &top.sink);

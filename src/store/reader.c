@@ -64,8 +64,21 @@ static void shift_summary(struct summary *summary, int64_t shift)
 
 void store_apply_origin(struct store *store)
 {
+    store_move_origin(store, store->catalog.stored_origin);
+}
+
+static void trim_cache(struct store *store, size_t kept)
+{
+    size_t budget = store->cache.budget;
+    cache_set_budget(&store->cache, kept);
+    store->cache.budget = budget;
+}
+
+void store_move_origin(struct store *store, int64_t shift)
+{
     struct catalog *catalog = &store->catalog;
-    int64_t shift = store->time_shift = catalog->stored_origin;
+    store->time_shift = wrapping_add(store->time_shift, shift);
+    trim_cache(store, 0);
     catalog->end = wrapping_sub(catalog->end, shift);
     vec_each (series, &catalog->series)
         shift_summary(&series->root.summary, shift);
@@ -84,10 +97,39 @@ static void shift_rows(struct cached *block, int64_t shift)
     }
 }
 
+/* A job has a store for each rank. Only the few that read last keep their working memory. */
+static _Thread_local struct store *working[8];
+
+static void forget_work(struct store *store)
+{
+    for (size_t i = 0; i < COUNT_OF(working); i++)
+        working[i] = working[i] == store ? NULL : working[i];
+}
+
+static void note_work(struct store *store)
+{
+    enum { KEPT_AT_REST = 128 * KIB };
+    size_t at = 0;
+    while (at + 1 < COUNT_OF(working) && working[at] && working[at] != store)
+        at++;
+    struct store *resting = working[at] == store ? NULL : working[at];
+    forget_work(store);
+    memmove(working + 1, working, at * sizeof *working);
+    working[0] = store;
+    if (!resting)
+        return;
+    trim_cache(resting, KEPT_AT_REST);
+    batch_free(&resting->cache.spare);
+    codec_free(&resting->codec);
+    resting->codec = (struct codec){0};
+    vec_free(&resting->block.payload);
+}
+
 void store_close(struct store *store)
 {
     if (!store)
         return;
+    forget_work(store);
     close(store->file.fd);
     catalog_free(&store->catalog);
     codec_free(&store->codec);
@@ -144,6 +186,8 @@ void store_report_lost_rows(struct store *store, const struct series *series,
 
 static bool read_block(struct store *store, uint64_t offset, enum block_type type)
 {
+    if (store->may_rest)
+        note_work(store);
     return block_read(&store->file, offset, &store->block) && store->block.type == type;
 }
 

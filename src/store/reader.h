@@ -14,6 +14,7 @@ struct store {
     int64_t time_shift; /* subtracted from each stored time as it is read */
     bool was_imported; /* by this command, into a scratch file */
     bool shows_progress;
+    bool may_rest; /* it is one of many, and gives its memory back while others read */
     uint64_t bytes_read;
 };
 
@@ -27,6 +28,8 @@ enum store_state {
 enum store_state store_open(int fd, struct store **store, struct error *error);
 /* Makes times count from the report's origin. Call it once, before reading any row. */
 void store_apply_origin(struct store *store);
+/* Makes that time the new 0. No cursor may be open. */
+void store_move_origin(struct store *store, int64_t shift);
 void store_close(struct store *store);
 
 struct series_range {
