@@ -125,7 +125,7 @@ void report_gpu_idle_sum(const struct analysis_input *input, struct table_sink *
     };
     struct tally tally = {0};
     for (size_t i = 0; i < input->store_count; i++) {
-        struct graph *graph = graph_read(input->stores[i], input->window);
+        struct graph *graph = graph_read_ranks_apart(input->stores[i], input->window);
         vec_each (stream, &graph->streams)
             add_stream(&tally, input, graph, graph_actor(graph, *stream));
         graph_free(graph);

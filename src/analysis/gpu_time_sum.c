@@ -70,7 +70,7 @@ void report_gpu_time_sum(const struct analysis_input *input, struct table_sink *
     struct unions all = none;
     sink->begin(sink, columns, COUNT_OF(columns));
     for (size_t i = 0; i < input->store_count; i++) {
-        struct graph *graph = graph_read(input->stores[i], input->window);
+        struct graph *graph = graph_read_ranks_apart(input->stores[i], input->window);
         vec_each (device, &graph->store->catalog.tracks) {
             struct unions unions = none;
             if (!device->id || strcmp(device->kind, "device") != 0)

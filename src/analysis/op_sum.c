@@ -152,7 +152,7 @@ void report_op_sum(const struct analysis_input *input, struct table_sink *sink)
     };
     struct adding adding = {0};
     for (size_t i = 0; i < input->store_count; i++) {
-        adding.graph = graph_read(input->stores[i], input->window);
+        adding.graph = graph_read_ranks_apart(input->stores[i], input->window);
         adding.reader = (struct node_args){input->stores[i], {keys, ARG_COUNT}};
         add_report(&adding);
         node_args_free(&adding.reader);

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/console.h"
 
-enum { USUAL_WIDTH = 100, MOST_FINDINGS = 4, MOST_ENTRIES = 6, LONGEST_NAME = 70 };
+enum { USUAL_WIDTH = 100, MOST_FINDINGS = 4, MOST_ENTRIES = 6, MOST_RANKS = 4, LONGEST_NAME = 70 };
 
 static size_t width_of(const struct output *output)
 {
@@ -55,20 +55,76 @@ static void print_prediction(struct output *output, const struct answer *answer)
     vec_free(&step);
 }
 
+static size_t print_job_findings(struct output *output, const struct job_verdict *job)
+{
+    for (size_t i = 0; job && i < job->findings.count; i++) {
+        const struct job_finding *finding = &job->findings.items[i];
+        struct buffer measure = {0};
+        if (finding->cost)
+            buffer_format(&measure, ": %s", format_duration((double)finding->cost).text);
+        if (interval_length(finding->example))
+            buffer_format(&measure, ", as at %s",
+                          format_duration((double)finding->example.from).text);
+        print_wrapped(output, 2, "%zu. %s%s", i + 1, finding->title, buffer_text(&measure));
+        print_wrapped(output, 5, "%s", finding->detail);
+        print_wrapped(output, 5, "%s", finding->advice);
+        vec_free(&measure);
+    }
+    return job ? job->findings.count : 0;
+}
+
 static void print_findings(struct output *output, const struct answer *answer)
 {
-    buffer_add_text(&output->pending, answer->findings.count ? "\nFindings\n" : "\nNo findings.\n");
-    for (size_t i = 0; i < MIN(answer->findings.count, MOST_FINDINGS); i++) {
+    bool has_some = answer->findings.count || (answer->job && answer->job->findings.count);
+    buffer_add_text(&output->pending, has_some ? "\nFindings\n" : "\nNo findings.\n");
+    size_t before = print_job_findings(output, answer->job);
+    size_t shown = MIN(answer->findings.count, MOST_FINDINGS - MIN(before, MOST_FINDINGS));
+    for (size_t i = 0; i < shown; i++) {
         const struct finding *finding = &answer->findings.items[i];
         struct interval example = finding->evidence[0].example.time;
-        print_wrapped(output, 2, "%zu. %s: %s (%.0f%%), as at %s", i + 1, finding->title,
+        print_wrapped(output, 2, "%zu. %s: %s (%.0f%%), as at %s", before + i + 1, finding->title,
                       format_duration((double)finding->cost).text, percent(answer, finding->cost),
                       format_duration((double)example.from).text);
         print_wrapped(output, 5, "%s", finding->detail);
         print_wrapped(output, 5, "%s", finding->advice);
     }
-    if (answer->findings.count > MOST_FINDINGS)
-        print_wrapped(output, 2, "-f json lists %zu more.", answer->findings.count - MOST_FINDINGS);
+    if (answer->findings.count > shown)
+        print_wrapped(output, 2, "-f json lists %zu more.", answer->findings.count - shown);
+}
+
+static int compare_by_blame(const void *left, const void *right)
+{
+    const struct rank_summary *a = left, *b = right;
+    return a->times.caused != b->times.caused ? COMPARE(b->times.caused, a->times.caused)
+                                              : COMPARE(a->number, b->number);
+}
+
+static void print_ranks(struct output *output, const struct job_verdict *job)
+{
+    size_t count = job->ranks.count;
+    struct rank_summary *ranks = xmemdup(job->ranks.items, count * sizeof *ranks);
+    qsort(ranks, count, sizeof *ranks, compare_by_blame);
+    buffer_format(&output->pending,
+                  "\nRanks, by the waiting that they caused\n  %6s%10s%10s%10s%10s\n", "Rank",
+                  "Compute", "Comm", "Wait", "Caused");
+    for (const struct rank_summary *rank = ranks; rank < ranks + MIN(count, MOST_RANKS); rank++) {
+        const int64_t times[] = {rank->times.compute, rank->times.transfer, rank->times.wait,
+                                 rank->times.caused};
+        buffer_format(&output->pending, "  %6" PRId64, rank->number);
+        for (size_t i = 0; i < COUNT_OF(times); i++) {
+            struct short_text time = format_duration((double)times[i]);
+            buffer_format(&output->pending, "%*s%s", (int)(10 - MIN(text_width(time.text), 9)), "",
+                          time.text);
+        }
+        buffer_add_char(&output->pending, '\n');
+    }
+    if (count > MOST_RANKS)
+        print_wrapped(output, 2, "tutti stats -r rank_sum lists all %s.",
+                      format_count((int64_t)count).text);
+    print_wrapped(output, 2, "%s", job->clocks);
+    vec_each (note, &job->notes)
+        print_wrapped(output, 2, "Note: %s.", *note);
+    free(ranks);
 }
 
 static void print_path(struct output *output, const struct answer *answer)
@@ -187,6 +243,8 @@ void answer_print(struct output *output, const struct answer *answer)
     if (answer->has_prediction)
         print_prediction(output, answer);
     print_findings(output, answer);
+    if (answer->job)
+        print_ranks(output, answer->job);
     print_path(output, answer);
     if (answer->pacing.totals.count)
         print_frames(output, answer);

@@ -9,8 +9,17 @@
 
 enum { LINES_PER_DIAGNOSTIC = 5 };
 
+static bool is_silenced;
+
+void say_nothing_more(void)
+{
+    is_silenced = true;
+}
+
 void say(const char *format, ...)
 {
+    if (is_silenced)
+        return;
     va_list arguments;
     va_start(arguments, format);
     char *text = xvformat(format, arguments);

@@ -7,6 +7,7 @@
 
 /* One line after "tutti: ", made safe for a terminal. */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
+void say_nothing_more(void);
 /* Both say the error and give the exit status. */
 int failed(const struct error *error);
 int wrong_call(const struct error *error);

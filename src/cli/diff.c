@@ -67,18 +67,32 @@ static void print_diff(struct output *output, const struct diff *diff, enum tabl
     buffer_add_text(&output->pending, format == FORMAT_JSON ? "}\n" : "");
 }
 
+static bool compare(char *const *operands, struct filter window, struct diff *diff,
+                    struct error *error)
+{
+    struct gathering inputs[2];
+    struct store *before = inputs_open_as_one(&inputs[0], operands, 1, error);
+    struct store *after = before ? inputs_open_as_one(&inputs[1], operands + 1, 1, error) : NULL;
+    if (after) {
+        *diff = diff_of(before, after, window);
+        inputs_close_named(&inputs[0]);
+        inputs_close_named(&inputs[1]);
+    } else if (before) {
+        gathering_close(&inputs[0]);
+    }
+    return after;
+}
+
 static int run_diff(struct arguments *arguments)
 {
     struct request request = {.window = FILTER_ALL, .limit = -1};
     struct output output = {.fd = STDOUT_FILENO};
-    struct analysis_input input;
     struct error error;
     if (!read_request(&request, arguments, &error))
         return wrong_call(&error);
-    if (!inputs_open(&input, arguments->operands.items, 2, &error))
+    struct diff diff;
+    if (!compare(arguments->operands.items, request.window, &diff, &error))
         return failed(&error);
-    struct diff diff = diff_of(input.stores[0], input.stores[1], request.window);
-    inputs_close(&input, arguments->operands.items);
     print_diff(&output, &diff, request.format);
     int status = finish_output(&output, "the differences");
     if (request.format == FORMAT_CSV && diff_has_little_in_common(&diff))

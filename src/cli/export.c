@@ -249,16 +249,23 @@ static bool choose_type(const struct arguments *arguments, enum export_type *typ
     return true;
 }
 
-static int run_request(const struct request *request, char *const *operands)
+static int run_request(const struct request *request, char *const *operands, size_t count)
 {
     struct error error;
-    struct analysis_input input;
-    if (!check_request(request, &error) || !inputs_open(&input, operands, 1, &error))
+    struct gathering inputs;
+    struct request checked = *request;
+    for (size_t i = 0; i < count; i++) {
+        checked.input = operands[i];
+        if (!check_request(&checked, &error))
+            return failed(&error);
+    }
+    struct store *store = inputs_open_as_one(&inputs, operands, count, &error);
+    if (!store)
         return failed(&error);
     int status = is_standard_output(request->path)
-                     ? write_stream(input.stores[0], request, STDOUT_FILENO, "the export")
-                     : write_file(input.stores[0], request);
-    inputs_close(&input, operands);
+                     ? write_stream(store, request, STDOUT_FILENO, "the export")
+                     : write_file(store, request);
+    inputs_close(&inputs);
     return status;
 }
 
@@ -269,15 +276,16 @@ static int run_export(struct arguments *arguments)
     if (!choose_type(arguments, &request.type, &error) ||
         !python_table_read_options(arguments, &request.python, &error))
         return wrong_call(&error);
-    if (arguments->operands.count != 1) {
-        error_set(&error, "export needs one report to read");
+    if (!arguments->operands.count) {
+        error_set(&error, "export needs a report to read");
         return wrong_call(&error);
     }
     const char *given = arguments->values[OPTION_OUTPUT];
-    request.input = arguments->operands.items[0];
-    char *path = given ? xstrdup(given) : default_path(request.input, request.type);
+    char *name = inputs_name(arguments->operands.items, arguments->operands.count);
+    char *path = given ? xstrdup(given) : default_path(name, request.type);
+    free(name);
     request.path = path;
-    int status = run_request(&request, arguments->operands.items);
+    int status = run_request(&request, arguments->operands.items, arguments->operands.count);
     if (!given && status == EXIT_SUCCESS)
         say("wrote %s", path);
     free(path);
@@ -287,7 +295,7 @@ static int run_export(struct arguments *arguments)
 const struct command export_command = {
     .id = COMMAND_EXPORT,
     .name = "export",
-    .operands = "FILE",
+    .operands = "FILE...",
     .summary = "Write a report in another format",
     .examples = "  tutti export -t perfetto report1.tutti\n"
                 "  tutti export -t folded -o - report1.tutti | flamegraph.pl > flame.svg\n"

@@ -2,29 +2,31 @@
 
 #include "base/progress.h"
 #include "cli/console.h"
-#include "import/import.h"
 
-static void close_stores(struct analysis_input *input)
+bool inputs_open(struct gathering *inputs, char *const *operands, size_t count,
+                 enum gathering_mode mode, struct team *team, struct error *error)
 {
-    for (size_t i = 0; i < input->store_count; i++)
-        store_close(input->stores[i]);
-    free((void *)input->stores);
-}
-
-bool inputs_open(struct analysis_input *input, char *const *paths, size_t count,
-                 struct error *error)
-{
-    struct store **stores = xcalloc(count, sizeof *stores);
-    *input = (struct analysis_input){stores, 0, FILTER_ALL};
-    for (; input->store_count < count; input->store_count++)
-        if (!(stores[input->store_count] = import_open(paths[input->store_count], error))) {
-            close_stores(input);
-            return false;
-        }
-    for (size_t i = 0; i < count; i++)
-        stores[i]->shows_progress = true;
+    if (!gathering_open(inputs, operands, count, mode, team, error)) {
+        gathering_close(inputs);
+        return false;
+    }
+    vec_each (store, &inputs->held)
+        (*store)->shows_progress = !inputs->job;
     progress_start("Reading");
     return true;
+}
+
+struct store *inputs_open_as_one(struct gathering *inputs, char *const *operands, size_t count,
+                                 struct error *error)
+{
+    if (!inputs_open(inputs, operands, count, GATHER_AS_JOB, NULL, error))
+        return NULL;
+    struct store *store = gathering_timeline(inputs, error);
+    if (!store)
+        inputs_close(inputs);
+    else
+        store->shows_progress = true;
+    return store;
 }
 
 /* A file that was imported just now has not had its repairs told yet. */
@@ -41,13 +43,76 @@ static bool has_news(const struct store *store)
     return false;
 }
 
-void inputs_close(struct analysis_input *input, char *const *paths)
+/* A thousand ranks that have the same to say get one line. */
+static void say_together(const struct gathering *inputs)
+{
+    struct buffer told = {0};
+    struct catalog all;
+    vec_each (store, &inputs->held)
+        vec_each (row, &(*store)->catalog.diagnostics) {
+            if (row->severity < least_told(*store))
+                continue;
+            buffer_add_varint(&told, row->severity);
+            buffer_add_string(&told, row->name);
+            buffer_add_string(&told, row->message);
+            buffer_add_signed(&told, row->count);
+            buffer_add_signed(&told, row->dur);
+        }
+    team_gather(inputs->team, &told);
+    catalog_init(&all);
+    for (struct view bytes = buffer_view(&told); bytes.size;) {
+        struct diagnostic row = {(enum severity)view_varint(&bytes), ""};
+        row.name = view_string(&bytes);
+        row.message = view_string(&bytes);
+        row.count = view_signed(&bytes);
+        row.dur = view_signed(&bytes);
+        catalog_diagnose(&all, &row);
+    }
+    say_diagnostics(&all, SEVERITY_NOTE);
+    catalog_free(&all);
+    vec_free(&told);
+}
+
+static void close_and_tell(struct gathering *inputs, bool names_files)
 {
     progress_stop();
-    for (size_t i = 0; i < input->store_count; i++) {
-        if (input->store_count > 1 && has_news(input->stores[i]))
-            say("in %s:", paths[i]);
-        say_diagnostics(&input->stores[i]->catalog, least_told(input->stores[i]));
+    for (size_t i = 0; inputs->job && i < inputs->job->notes.count; i++) {
+        const struct job_note *note = &inputs->job->notes.items[i];
+        say("%s: %s [%s]", severity_name(note->severity), note->message, note->name);
     }
-    close_stores(input);
+    if (inputs->job || inputs->team)
+        say_together(inputs);
+    for (size_t i = 0; !inputs->job && !inputs->team && i < inputs->paths.count; i++) {
+        const struct store *store = inputs->by_path[i];
+        if (names_files && has_news(store))
+            say("in %s:", inputs->paths.items[i]);
+        say_diagnostics(&store->catalog, least_told(store));
+    }
+    gathering_close(inputs);
+}
+
+void inputs_close(struct gathering *inputs)
+{
+    close_and_tell(inputs, inputs->paths.count > 1);
+}
+
+void inputs_close_named(struct gathering *inputs)
+{
+    close_and_tell(inputs, true);
+}
+
+char *inputs_name(char *const *operands, size_t count)
+{
+    const char *first = operands[0];
+    if (path_is_folder(first)) {
+        char *name = xstrdup(first);
+        for (size_t size = strlen(name); size > 1 && name[size - 1] == '/';)
+            name[--size] = '\0';
+        if (strspn(basename(name), "./") == strlen(basename(name)))
+            replace_string(&name, "merged");
+        return name;
+    }
+    const char *suffix = count > 1 ? strstr(basename(first), ".rank") : NULL;
+    return suffix ? xformat("%.*s", (int)(suffix - first), first)
+                  : xstrdup(count > 1 ? "merged" : first);
 }

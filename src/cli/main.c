@@ -8,9 +8,9 @@
 #include "cli/project.h"
 
 static const struct command *const commands[] = {
-    &profile_command, &analyze_command, &view_command,     &stats_command,    &diff_command,
-    &query_command,   &import_command,  &export_command,   &status_command,   &launch_command,
-    &start_command,   &stop_command,    &snapshot_command, &sessions_command,
+    &profile_command, &analyze_command, &view_command,  &stats_command,    &diff_command,
+    &query_command,   &import_command,  &merge_command, &export_command,   &status_command,
+    &launch_command,  &start_command,   &stop_command,  &snapshot_command, &sessions_command,
 };
 
 static const struct command *find_command(const char *name, struct error *error)

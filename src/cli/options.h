@@ -19,6 +19,7 @@ enum command_id {
     COMMAND_STOP,
     COMMAND_SNAPSHOT,
     COMMAND_SESSIONS,
+    COMMAND_MERGE,
 };
 
 #define FOR(command) (1U << COMMAND_##command)

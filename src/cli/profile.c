@@ -21,6 +21,7 @@
 #include "cli/stats.h"
 #include "cli/summary.h"
 #include "cli/vulkan_options.h"
+#include "merge/merge.h"
 #include "record/destination.h"
 #include "record/metrics/clocks.h"
 #include "record/metrics/metrics.h"
@@ -154,7 +155,7 @@ static void print_results(const struct arguments *arguments, struct store *store
 {
     struct output output = {.fd = STDERR_FILENO};
     if (arguments_flag(arguments, OPTION_STATS))
-        stats_print_default(&(struct analysis_input){&store, 1, FILTER_ALL}, &output);
+        stats_print_default(store, &output);
     else if (!quiet && !arguments_flag(arguments, OPTION_ANALYZE))
         summary_print_top(store);
     if (arguments_flag(arguments, OPTION_ANALYZE)) {
@@ -190,6 +191,18 @@ static void export_tables(const struct arguments *arguments, const char *path)
     arguments_free(&stats);
 }
 
+static struct store *open_with_links(const char *path, struct error *error)
+{
+    struct store *store = report_open(path, error);
+    if (!store || !store_has_several_ranks(store))
+        return store;
+    if (!report_link_ranks(store, path, error))
+        say("warning: %s has no links between its ranks: %s; tutti merge adds them", path,
+            error->message);
+    store_close(store);
+    return report_open(path, error);
+}
+
 static void follow_report(const void *context, const char *path)
 {
     const struct sequel *sequel = context;
@@ -197,7 +210,7 @@ static void follow_report(const void *context, const char *path)
     struct error error;
     bool is_silent = job_has_other_speaker(sequel->job);
     bool quiet = is_silent || arguments_flag(arguments, OPTION_QUIET);
-    struct store *store = report_open(path, &error);
+    struct store *store = open_with_links(path, &error);
     if (!store) {
         warn(error.message);
         return;

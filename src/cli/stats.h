@@ -4,4 +4,4 @@
 #include "export/output.h"
 
 /* Prints the tables that `tutti stats` prints when it is given no options. */
-void stats_print_default(const struct analysis_input *input, struct output *output);
+void stats_print_default(struct store *store, struct output *output);

@@ -1,5 +1,6 @@
 #include "export/answer_json.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "export/frames_json.h"
@@ -61,10 +62,81 @@ static void add_ledger(const struct writing *writing, const char *key, const str
     add_entries(writing, key, ledger->entries.items, MIN(ledger->entries.count, limit));
 }
 
+static void add_if_known(struct buffer *out, const char *key, int64_t number)
+{
+    json_add_cell(out, key, cell_if_known(number));
+}
+
+static void add_job_finding(struct buffer *out, const struct job_finding *finding)
+{
+    char *name =
+        finding->rank == NO_RANK ? xstrdup("Ranks") : xformat("Rank %" PRId64, finding->rank);
+    json_open(out, NULL, '{');
+    json_add_text(out, "kind", finding->kind);
+    json_add_text(out, "title", finding->title);
+    json_add_text(out, "name", name);
+    add_if_known(out, "rank", finding->rank);
+    json_add_int(out, "cost_ns", finding->cost);
+    json_add_text(out, "detail", finding->detail);
+    json_add_text(out, "advice", finding->advice);
+    json_open(out, "evidence", '[');
+    if (interval_length(finding->example)) {
+        json_open(out, NULL, '{');
+        json_add_text(out, "name", name);
+        json_add_text(out, "kind", "wait");
+        json_add_text(out, "label", "the longest wait");
+        json_add_int(out, "time_ns", interval_length(finding->example));
+        add_interval(out, finding->example);
+        json_add_int(out, "track_id", event_track((uint64_t)finding->event));
+        if (finding->event)
+            json_add_int(out, "event_id", finding->event);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+    free(name);
+}
+
+static void add_job(struct buffer *out, const struct job_verdict *job)
+{
+    if (!job) {
+        json_add_text(out, "job", NULL);
+        return;
+    }
+    json_open(out, "job", '{');
+    add_if_known(out, "straggler", job->straggler);
+    add_if_known(out, "absent_rank", job->absentee);
+    json_open(out, "last_stack", '[');
+    vec_each (frame, &job->last_place.frames)
+        json_add_text(out, NULL, *frame);
+    json_close(out, ']');
+    add_if_known(out, "clock_error_ns", job->clock_error);
+    json_add_text(out, "clocks", job->clocks);
+    json_open(out, "ranks", '[');
+    vec_each (rank, &job->ranks) {
+        json_open(out, NULL, '{');
+        json_add_int(out, "rank", rank->number);
+        json_add_int(out, "compute_ns", rank->times.compute);
+        json_add_int(out, "comm_ns", rank->times.transfer);
+        json_add_int(out, "wait_ns", rank->times.wait);
+        json_add_int(out, "caused_wait_ns", rank->times.caused);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_open(out, "notes", '[');
+    vec_each (note, &job->notes)
+        json_add_text(out, NULL, *note);
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
 static void add_findings(const struct writing *writing)
 {
     struct buffer *out = writing->out;
+    const struct job_verdict *job = writing->answer->job;
     json_open(out, "findings", '[');
+    for (size_t i = 0; job && i < job->findings.count; i++)
+        add_job_finding(out, &job->findings.items[i]);
     vec_each (finding, &writing->answer->findings) {
         json_open(out, NULL, '{');
         json_add_text(out, "kind", finding->kind);
@@ -187,6 +259,7 @@ void answer_add_json(struct buffer *out, const struct answer *answer, bool short
     add_ledger(&writing, "wind_down", &answer->after, MOST_EVIDENCE);
     add_steps(&writing);
     add_pacing(out, &answer->pacing);
+    add_job(out, answer->job);
     json_open(out, "notes", '[');
     vec_each (note, &answer->notes)
         json_add_text(out, NULL, *note);

@@ -149,6 +149,39 @@ struct store *import_open(const char *path, struct error *error)
     return store;
 }
 
+static int64_t rank_in_beginning(int fd)
+{
+    struct reader reader;
+    reader_open(&reader, fd);
+    const char *info = reader.failed ? NULL : strstr(reader.at, "\"distributedInfo\"");
+    const char *key = info ? strstr(info, "\"rank\"") : NULL;
+    int64_t rank = key && strchr(key, ':') ? strtoll(strchr(key, ':') + 1, NULL, 10) : NO_VALUE;
+    reader_close(&reader);
+    return rank;
+}
+
+int64_t import_peek_rank(const char *path)
+{
+    struct stat status;
+    int fd =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return NO_VALUE;
+    struct store *store;
+    struct error ignored;
+    int64_t rank = NO_VALUE;
+    if (store_open(fd, &store, &ignored) == STORE_OPENED) {
+        vec_each (track, &store->catalog.tracks)
+            if (track->id && track->rank >= 0 && (rank < 0 || track->rank < rank))
+                rank = track->rank;
+        store_close(store);
+    } else {
+        rank = rank_in_beginning(fd);
+    }
+    close(fd);
+    return rank;
+}
+
 /* Writing a report out again also makes the recovery of a damaged one last. */
 static bool rewrite_report(struct reader *reader, int fd, int report_fd, const char *report_path,
                            struct error *error)

@@ -6,4 +6,5 @@
 
 /* A key in meta, made with the id of a process's device row. Its value is the id of the
  * gpu_metrics row of the same GPU. */
-#define METRICS_OF_DEVICE "gpu_metrics_of_track.%u"
+#define META_METRICS_OF_DEVICE "gpu_metrics_of_track."
+#define METRICS_OF_DEVICE META_METRICS_OF_DEVICE "%u"

@@ -5,7 +5,7 @@
 
 enum { LONGEST_LABEL = 200 };
 
-static const struct route routes[] = {
+static const struct api_route routes[] = {
     {"outline", answer_outline},
     {"filtered-outline", answer_outline, .may_scan = true},
     {"tiles", answer_tiles},
@@ -25,7 +25,7 @@ static const struct route routes[] = {
     {"diff", answer_diff, .may_scan = true},
 };
 
-const struct route *route_named(const char *name)
+const struct api_route *route_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(routes[i].name, name) == 0)

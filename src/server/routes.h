@@ -8,14 +8,14 @@
 
 typedef void route_function(struct request *request);
 
-struct route {
+struct api_route {
     const char *name;
     route_function *answer;
-    bool may_scan; /* its time can grow with the report, so it runs as a job */
+    bool may_scan; /* its time can grow with the report, so it runs as a scan */
 };
 
 /* NULL if there is none. */
-const struct route *route_named(const char *name);
+const struct api_route *route_named(const char *name);
 void route_run(route_function *answer, struct request *request);
 
 route_function answer_outline, answer_tiles, answer_event, answer_dependencies, answer_ncu,

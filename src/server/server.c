@@ -55,14 +55,14 @@ static const struct outline *choose_report(struct shelf *shelf, struct request *
     return report->outline;
 }
 
-/* Gives the job, if it has started one. */
-static struct job *answer_api(struct server *server, struct request *request, const char *name)
+/* Gives the scan, if it has started one. */
+static struct scan *answer_api(struct server *server, struct request *request, const char *name)
 {
-    const struct route *route = route_named(name);
+    const struct api_route *route = route_named(name);
     if (strcmp(name, "reports") == 0) {
         list_reports(&server->shelf, &request->body);
     } else if (strcmp(name, "cancel") == 0) {
-        jobs_cancel(&server->jobs, request_text(request, "job"));
+        scans_cancel(&server->scans, request_text(request, "job"));
         buffer_add_text(&request->body, "{}");
     } else if (!route) {
         if (!live_answer(&server->live, &server->shelf, request, name))
@@ -74,7 +74,7 @@ static struct job *answer_api(struct server *server, struct request *request, co
             request->baseline = choose_report(&server->shelf, request, "baseline");
         request->outline = choose_report(&server->shelf, request, "report");
         if (request_is_good(request) && route->may_scan)
-            return jobs_start(&server->jobs, request, route->answer);
+            return scans_start(&server->scans, request, route->answer);
         if (request_is_good(request))
             route_run(route->answer, request);
     }
@@ -100,7 +100,7 @@ static enum MHD_Result exchange_ticket(struct server *server, struct request *re
 }
 
 static enum MHD_Result answer(struct server *server, struct request *request, const char *path,
-                              void **job)
+                              void **scan)
 {
     const char *name = api_name(path);
     access_check_host(&server->access, request);
@@ -108,7 +108,7 @@ static enum MHD_Result answer(struct server *server, struct request *request, co
         return exchange_ticket(server, request);
     access_check_token(&server->access, request);
     if (name) {
-        if (request_is_good(request) && (*job = answer_api(server, request, name)))
+        if (request_is_good(request) && (*scan = answer_api(server, request, name)))
             return MHD_YES;
         return request_reply(request, JSON_TYPE);
     }
@@ -120,7 +120,7 @@ static enum MHD_Result answer(struct server *server, struct request *request, co
     return request_reply(request, HTML_TYPE);
 }
 
-/* Called for the headers, for each piece of a body, at its end, and again when a job has ended. A
+/* Called for the headers, for each piece of a body, at its end, and again when a scan has ended. A
  * reply to the first call would close the connection. `*state` is the server after that call. */
 static enum MHD_Result handle(void *server, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *upload,
@@ -140,7 +140,7 @@ static enum MHD_Result handle(void *server, struct MHD_Connection *connection, c
     }
     if (*state == server)
         return answer(server, &request, path, state);
-    job_read_answer(*state, &request);
+    scan_read_answer(*state, &request);
     return request_reply(&request, JSON_TYPE);
 }
 
@@ -150,7 +150,7 @@ static void end_request(void *server, struct MHD_Connection *connection, void **
     (void)connection;
     (void)reason;
     if (*state && *state != server)
-        job_release(*state);
+        scan_release(*state);
     *state = NULL;
 }
 
@@ -181,10 +181,10 @@ bool server_start(struct server *server, int listener, struct error *error)
 
 void server_step(struct server *server, int timeout_ms)
 {
-    struct pollfd watched[MOST_JOBS + 2];
-    jobs_watch(&server->jobs, watched);
-    watched[MOST_JOBS] = (struct pollfd){server->signals, POLLIN};
-    watched[MOST_JOBS + 1] = (struct pollfd){
+    struct pollfd watched[MOST_SCANS + 2];
+    scans_watch(&server->scans, watched);
+    watched[MOST_SCANS] = (struct pollfd){server->signals, POLLIN};
+    watched[MOST_SCANS + 1] = (struct pollfd){
         MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN};
     MHD_UNSIGNED_LONG_LONG due_ms;
     if (MHD_get_timeout(server->daemon, &due_ms) == MHD_YES)
@@ -197,13 +197,13 @@ void server_step(struct server *server, int timeout_ms)
     if (server->is_stopped)
         return;
     shelf_tend(&server->shelf);
-    jobs_tend(&server->jobs, watched);
+    scans_tend(&server->scans, watched);
     MHD_run(server->daemon);
 }
 
 void server_stop(struct server *server)
 {
-    jobs_end_all(&server->jobs);
+    scans_end_all(&server->scans);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     if (server->signals > 0)

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "server/access.h"
-#include "server/jobs.h"
 #include "server/live.h"
+#include "server/scans.h"
 
 struct server {
     struct access access;
     struct shelf shelf;
     struct live live;
-    struct jobs jobs;
+    struct scans scans;
     struct MHD_Daemon *daemon;
     int signals;
     bool is_stopped; /* by a signal */

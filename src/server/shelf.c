@@ -10,6 +10,8 @@
 
 #include "base/file.h"
 #include "import/import.h"
+#include "merge/gathering.h"
+#include "merge/merge.h"
 #include "server/child.h"
 
 #define PREFERRED_BUDGET (96 * MIB)
@@ -47,21 +49,33 @@ static void open_if_sealed(struct shelf *shelf, struct shelved_report *report)
         close(fd);
 }
 
-static size_t append(struct shelf *shelf, const char *path)
+static struct shelved_report *append(struct shelf *shelf, const char *path)
 {
     struct import_news *news =
         mmap(NULL, sizeof *news, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (news == MAP_FAILED)
         abort();
     *vec_push(&shelf->reports) = (struct shelved_report){xstrdup(path), .news = news};
-    open_if_sealed(shelf, &vec_last(&shelf->reports));
-    return shelf->reports.count - 1;
+    return &vec_last(&shelf->reports);
 }
 
 void shelf_open(struct shelf *shelf, char *const *paths, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        append(shelf, paths[i]);
+    if (operands_look_like_job(paths, count)) {
+        char *name = xformat("%s and %zu more", paths[0], count - 1);
+        struct shelved_report *report = append(shelf, name);
+        for (size_t i = 0; i < count; i++)
+            *vec_push(&report->operands) = xstrdup(paths[i]);
+        free(name);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct shelved_report *report = append(shelf, paths[i]);
+        if (path_is_folder(paths[i]))
+            *vec_push(&report->operands) = xstrdup(paths[i]);
+        else
+            open_if_sealed(shelf, report);
+    }
 }
 
 size_t shelf_add(struct shelf *shelf, const char *path)
@@ -72,7 +86,21 @@ size_t shelf_add(struct shelf *shelf, const char *path)
             fstat(report->outline->store->file.fd, &ours) == 0 && ours.st_dev == there.st_dev &&
             ours.st_ino == there.st_ino)
             return (size_t)(report - shelf->reports.items);
-    return append(shelf, path);
+    open_if_sealed(shelf, append(shelf, path));
+    return shelf->reports.count - 1;
+}
+
+/* The process ends after this, and frees nothing. */
+static bool fill_scratch(const struct shelved_report *report, struct error *error)
+{
+    struct gathering gathering;
+    if (!report->operands.count)
+        return import_to_report(report->path, report->scratch, NULL, error);
+    if (!gathering_open(&gathering, report->operands.items, report->operands.count, GATHER_AS_JOB,
+                        NULL, error))
+        return false;
+    return gathering.job ? job_merge(gathering.job, report->scratch, NULL, error)
+                         : import_to_report(gathering.paths.items[0], report->scratch, NULL, error);
 }
 
 static void start_import(struct shelf *shelf, struct shelved_report *report)
@@ -81,9 +109,7 @@ static void start_import(struct shelf *shelf, struct shelved_report *report)
     report->importer = report->scratch < 0 ? -1 : child_fork();
     if (report->importer == 0) {
         progress_share(&report->news->progress);
-        bool imported =
-            import_to_report(report->path, report->scratch, NULL, &report->news->failure);
-        _exit(imported ? EXIT_SUCCESS : EXIT_FAILURE);
+        _exit(fill_scratch(report, &report->news->failure) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     report->state = REPORT_IMPORTING;
     if (report->importer > 0)
@@ -147,6 +173,7 @@ void shelf_close(struct shelf *shelf)
         store_close(store);
         munmap(report->news, sizeof *report->news);
         free(report->path);
+        paths_free(&report->operands);
     }
     vec_free(&shelf->reports);
 }

@@ -1,6 +1,6 @@
 /* The reports that were named on the command line or by a session; the server knows no other file.
- * A sealed report opens at once. Anything else is imported by a child process, while the page shows
- * its progress.
+ * A sealed report opens at once. Anything else is imported, or as a job merged, by a child process,
+ * while the page shows its progress.
  */
 #pragma once
 
@@ -8,11 +8,13 @@
 
 #include "analysis/timeline/outline.h"
 #include "base/progress.h"
+#include "merge/folder.h"
 
 enum report_state { REPORT_WAITING, REPORT_IMPORTING, REPORT_READY, REPORT_FAILED };
 
 struct shelved_report {
     char *path;
+    struct paths operands; /* of a job; else empty */
     enum report_state state;
     struct outline *outline; /* once it is ready */
     struct import_news {

@@ -1,5 +1,6 @@
 #include "analysis/answer/answer.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/answer/overlap.h"
@@ -80,7 +81,7 @@ static void add_notes(struct answer *answer)
         *vec_push(&answer->notes) = xstrdup("Add osrt to -t to see which thread waits for which.");
 }
 
-struct answer *answer_find(struct store *store, struct filter window)
+static struct answer *follow_path(struct store *store, struct filter window)
 {
     struct answer *answer = NEW(struct answer);
     struct graph *graph = answer->graph = graph_read(store, window);
@@ -104,6 +105,40 @@ struct answer *answer_find(struct store *store, struct filter window)
     ledger_sort(&answer->before);
     ledger_sort(&answer->after);
     add_notes(answer);
+    return answer;
+}
+
+static void add_job(struct answer *answer, struct job_verdict *verdict)
+{
+    char *own = answer->summary;
+    answer->job = verdict;
+    if (!verdict->summary)
+        return;
+    answer->summary = xformat("%s %s", verdict->summary, own);
+    free(own);
+}
+
+struct answer *answer_find(struct store *store, struct filter window)
+{
+    struct answer *answer = follow_path(store, window);
+    if (store_has_several_ranks(store)) {
+        struct job *job = job_create(&(struct job_file){.store = store}, 1, NULL);
+        job->window = (struct interval){window.min_end, window.max_ts};
+        add_job(answer, job_judge(job));
+        job_free(job);
+    }
+    return answer;
+}
+
+struct answer *answer_find_in_job(struct store *store, struct filter window,
+                                  struct job_verdict *verdict, int64_t rank)
+{
+    struct answer *answer = follow_path(store, window);
+    add_job(answer, verdict);
+    *vec_push(&answer->notes) =
+        xformat("This job is large, so the critical path is that of rank %" PRId64
+                " alone. A report from tutti merge has one across ranks.",
+                rank);
     return answer;
 }
 
@@ -147,6 +182,7 @@ void answer_free(struct answer *answer)
     ledger_free(&answer->after);
     findings_free(&answer->findings);
     free(answer->summary);
+    job_verdict_free(answer->job);
     symptoms_free(&answer->symptoms);
     steps_free(&answer->steps);
     path_free(&answer->path);

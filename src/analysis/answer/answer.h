@@ -4,6 +4,7 @@
 #include "analysis/answer/pacing.h"
 #include "analysis/answer/steps.h"
 #include "analysis/answer/what_if.h"
+#include "analysis/job/verdict.h"
 
 enum { MOST_SLOW_STEPS = 3 };
 
@@ -23,6 +24,8 @@ struct answer {
     struct ledger before, after; /* the path outside the scope */
     VEC(char *) notes; /* on what is missing or doubtful */
 
+    struct job_verdict *job; /* NULL unless there are several ranks */
+
     bool has_prediction;
     struct replayed prediction, prediction_for_steps;
 };
@@ -30,6 +33,9 @@ struct answer {
 extern const char *const bound_names[BOUND_COUNT];
 
 struct answer *answer_find(struct store *store, struct filter window);
+/* For one report of a job that is too large to be read whole. Takes over the verdict. */
+struct answer *answer_find_in_job(struct store *store, struct filter window,
+                                  struct job_verdict *verdict, int64_t rank);
 bool answer_predict(struct answer *answer, const struct changes *changes, struct error *error);
 void answer_free(struct answer *answer);
 

@@ -103,6 +103,7 @@ static const char *category_of(const struct path_name *name)
     case KIND_RANGE:
     case KIND_FRAME:
     case KIND_COLLECTIVE:
+    case KIND_MESSAGE:
         return "range";
     default:
         return name->traits & IS_GIL ? "call" : NULL;

@@ -18,7 +18,7 @@
 #define JOB_FURTHEST (INT64_C(1) << 59) /* times are cut to this, so that no sum overflows */
 
 /* In the `meta` of a report that `tutti merge` wrote. All but the first end in a rank. */
-#define META_MERGED "merged_reports"
+#define META_MERGED "merged_reports" /* how many; 1 if it has only got its links */
 #define META_CLOCK_OFFSET "clock_offset."
 #define META_CLOCK_DRIFT "clock_drift_ppm."
 #define META_CLOCK_ERROR "clock_error."
@@ -49,6 +49,7 @@ struct job_report {
     int64_t origin, raw_origin, end, events, world_size;
     int64_t forced_rank; /* if its tracks have none; else NO_RANK */
     size_t rank_count;
+    int64_t lowest_rank;
     bool is_used, is_cut, is_merged;
     struct job_clock clock;
 };

@@ -87,7 +87,8 @@ static void pack_report(struct buffer *out, const struct job_file *file)
         events =
             wrapping_add(events, series->shape == SHAPE_ROLLUP ? 0 : series->root.summary.count);
     vec_each (row, &catalog->diagnostics)
-        is_cut |= strcmp(row->name, "truncated") == 0;
+        is_cut |= strcmp(row->name, "truncated") == 0 || strcmp(row->name, "disk_full") == 0 ||
+                  strcmp(row->name, "write_failed") == 0;
     buffer_add_string(out, catalog_meta(catalog, META_JOB));
     buffer_add_string(out, catalog_meta(catalog, META_BOOT));
     buffer_add_string(out, catalog_meta(catalog, META_RECORDED_RANKS));
@@ -128,12 +129,13 @@ static void unpack_report(struct job *job, struct job_report *report, struct vie
     report->events = view_signed(bytes);
     report->world_size = view_signed(bytes);
     report->is_cut = view_signed(bytes);
-    report->is_merged = view_signed(bytes);
+    report->is_merged = view_signed(bytes) > 1;
     report->is_used = true;
     for (int64_t number; (number = view_signed(bytes)) != NO_RANK && !bytes->bad;
          report->rank_count++) {
         struct job_rank *rank = vec_push(&job->ranks);
         *rank = (struct job_rank){number, (size_t)(report - job->reports.items)};
+        report->lowest_rank = report->rank_count ? MIN(report->lowest_rank, number) : number;
         rank->host = take_text(job, bytes);
         rank->affinity = take_text(job, bytes);
         rank->devices = take_text(job, bytes);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/units.h"
+
 const char *const clock_basis_names[CLOCK_BASIS_COUNT] = {
     "reference", "shared clock", "wall clock, confirmed", "fitted", "wall clock"};
 
@@ -32,6 +34,27 @@ struct job_clock rank_original_clock(const struct job *job, const struct job_ran
     return clock;
 }
 
+static int64_t largest_clock_error(const struct job *job)
+{
+    int64_t largest = 0;
+    vec_each (rank, &job->ranks) {
+        int64_t error = rank_original_clock(job, rank).error;
+        largest = error == NO_VALUE || largest == NO_VALUE ? NO_VALUE : MAX(largest, error);
+    }
+    return largest;
+}
+
+char *job_describe_clocks(const struct job *job)
+{
+    int64_t error = largest_clock_error(job);
+    if (error == NO_VALUE)
+        return xstrdup(
+            "Nothing bounds the error of some ranks' clocks; tutti stats -r clock_sum says which.");
+    return error ? xformat("The clocks are aligned, with an error of at most %s.",
+                           format_duration((double)error).text)
+                 : xstrdup("All ranks read one clock, so their times have no error.");
+}
+
 static void add_notes(const struct job *job, struct job_verdict *verdict)
 {
     const struct job_report *first = job->reports.items;
@@ -53,13 +76,10 @@ struct job_verdict *job_judge(struct job *job)
     struct job_verdict *verdict = NEW(struct job_verdict);
     verdict->straggler = verdict->absentee = NO_RANK;
     job_account(job);
-    vec_each (rank, &job->ranks) {
-        int64_t error = rank_original_clock(job, rank).error;
-        verdict->clock_error = error == NO_VALUE || verdict->clock_error == NO_VALUE
-                                   ? NO_VALUE
-                                   : MAX(verdict->clock_error, error);
+    verdict->clock_error = largest_clock_error(job);
+    verdict->clocks = job_describe_clocks(job);
+    vec_each (rank, &job->ranks)
         *vec_push(&verdict->ranks) = (struct rank_summary){rank->number, rank->times};
-    }
     job_find_hang(job, verdict);
     job_find_sharing(job, verdict);
     job_find_straggler(job, verdict);
@@ -82,5 +102,6 @@ void job_verdict_free(struct job_verdict *verdict)
     vec_free(&verdict->notes);
     last_place_free(&verdict->last_place);
     free(verdict->summary);
+    free(verdict->clocks);
     free(verdict);
 }

@@ -23,6 +23,7 @@ struct job_verdict {
     int64_t straggler, absentee; /* numbers, or NO_RANK */
     struct last_place last_place; /* the absentee's */
     int64_t clock_error; /* the largest; NO_VALUE if one is not known */
+    char *clocks; /* the same, in words */
 };
 
 struct job_verdict *job_judge(struct job *job);
@@ -30,6 +31,8 @@ void job_verdict_free(struct job_verdict *verdict);
 
 /* The clock that a rank had before its report was merged, or else has now. */
 struct job_clock rank_original_clock(const struct job *job, const struct job_rank *rank);
+/* A sentence on how well they agree, to free. */
+char *job_describe_clocks(const struct job *job);
 extern const char *const clock_basis_names[CLOCK_BASIS_COUNT];
 
 /* For job_judge. */

@@ -1,5 +1,7 @@
 #include "analysis/path/graph.h"
 
+#include "analysis/job/job.h"
+
 /* Times beyond this are moved to it, so that no sum or difference of two can overflow. */
 #define FURTHEST (INT64_C(1) << 60)
 
@@ -119,11 +121,47 @@ static uint32_t programs_thread(const struct graph *graph)
     return found;
 }
 
+/* How likely a thread is to be the one that drives its rank. */
+static size_t weight_in_rank(const struct graph *graph, const struct actor *thread)
+{
+    size_t weight = thread->launch_count;
+    vec_each (node, &thread->nodes)
+        weight += (node_traits(graph, node) & IS_COMMUNICATION) != 0;
+    const struct track *track = catalog_track(&graph->store->catalog, thread->track);
+    return track->tid == track->pid ? 4 * weight + 1 : weight;
+}
+
+/* A job ends with its last rank, and not with its launcher. */
+static void find_ends_of_ranks(struct graph *graph)
+{
+    struct map drivers = {0};
+    vec_each (actor, &graph->actors) {
+        int64_t rank = catalog_track(&graph->store->catalog, actor->track)->rank;
+        const struct actor *known = map_get(&drivers, (uint64_t)rank);
+        if (rank >= 0 && actor->type == ACTOR_THREAD &&
+            (!known || weight_in_rank(graph, actor) >= weight_in_rank(graph, known)))
+            map_put(&drivers, (uint64_t)rank, actor);
+    }
+    vec_each (actor, &graph->actors) {
+        int64_t rank = catalog_track(&graph->store->catalog, actor->track)->rank;
+        actor->ends_run = map_get(&drivers, (uint64_t)rank) == actor;
+        if (actor->ends_run &&
+            (graph->last == NONE || actor->life.to > graph_actor(graph, graph->last)->life.to))
+            graph->main = graph->last = graph_index(graph, actor);
+    }
+    map_free(&drivers, NULL);
+}
+
 /* A recording ends with its program. An imported trace ends with its device work, or a thread that
  * launches some: others may only be the other tool's notes, as may a thread of one span. */
 static void find_ends(struct graph *graph)
 {
     size_t launches = 0, most_events = 0;
+    graph->main = graph->last = NONE;
+    if (graph->joins_ranks && graph->is_recorded)
+        find_ends_of_ranks(graph);
+    if (graph->last != NONE)
+        return;
     graph->main = graph->last = programs_thread(graph);
     if (graph->last != NONE) {
         graph_actor(graph, graph->last)->ends_run = true;
@@ -151,15 +189,16 @@ static void find_ends(struct graph *graph)
     }
 }
 
-struct graph *graph_read(struct store *store, struct filter window)
+static struct graph *read_graph(struct store *store, struct filter window, bool joins_ranks)
 {
     static void (*const stages[])(struct graph *) = {
-        graph_read_spans,         graph_read_device_links,  find_ends,
-        graph_infer_device_waits, graph_read_thread_links,  graph_infer_hand_offs,
-        graph_infer_lifetimes,    graph_infer_unseen_waits,
+        graph_read_spans,         graph_read_device_links, find_ends,
+        graph_infer_device_waits, graph_read_thread_links, graph_infer_hand_offs,
+        graph_infer_lifetimes,    graph_read_rank_links,   graph_infer_unseen_waits,
     };
     struct graph *graph = NEW(struct graph);
     graph->store = store;
+    graph->joins_ranks = joins_ranks;
     graph->is_recorded =
         catalog_meta(&store->catalog, "pid") && !catalog_meta(&store->catalog, "format");
     path_names_init(&graph->names, store);
@@ -171,6 +210,16 @@ struct graph *graph_read(struct store *store, struct filter window)
     }
     map_free(&graph->semaphores, NULL);
     return graph;
+}
+
+struct graph *graph_read(struct store *store, struct filter window)
+{
+    return read_graph(store, window, store_has_several_ranks(store));
+}
+
+struct graph *graph_read_ranks_apart(struct store *store, struct filter window)
+{
+    return read_graph(store, window, false);
 }
 
 void graph_free(struct graph *graph)

@@ -49,6 +49,7 @@ enum wait_type {
     WAIT_FOR_THREAD,
     WAIT_FOR_LOCK,
     WAIT_FOR_GIL,
+    WAIT_FOR_RANK,
     WAIT_TO_START,
     WAIT_UNSEEN, /* took no time, but would in a run at other speeds */
 };
@@ -109,11 +110,13 @@ struct graph {
     uint32_t *actor_of_track;
     uint32_t main; /* the thread that drives the program, or NONE */
     uint32_t last; /* where the run ends, or NONE */
-    bool is_recorded;
+    bool is_recorded, joins_ranks;
     struct map semaphores; /* the address that each wait for one had, by its id */
 };
 
 struct graph *graph_read(struct store *store, struct filter window);
+/* Leaves out the links between ranks, so that a collective's kernel keeps its whole time. */
+struct graph *graph_read_ranks_apart(struct store *store, struct filter window);
 void graph_free(struct graph *graph);
 
 static inline struct actor *graph_actor(const struct graph *graph, uint32_t actor)
@@ -192,6 +195,7 @@ void graph_infer_device_waits(struct graph *graph);
 void graph_read_thread_links(struct graph *graph);
 void graph_infer_hand_offs(struct graph *graph);
 void graph_infer_lifetimes(struct graph *graph);
+void graph_read_rank_links(struct graph *graph);
 void graph_infer_unseen_waits(struct graph *graph);
 /* Puts an actor's waits in order, after some were added. */
 void actor_settle_waits(struct actor *actor);

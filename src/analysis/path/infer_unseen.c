@@ -32,6 +32,11 @@ static void scan(const struct graph *graph, const struct actor *thread, struct u
 {
     const struct wait *previous = NULL;
     vec_each (wait, &thread->waits) {
+        if (wait->type == WAIT_FOR_RANK &&
+            node_kind(graph, actor_node(thread, wait->node)) == KIND_COLLECTIVE &&
+            graph_actor(graph, wait->cause.actor)->type == ACTOR_THREAD)
+            hold_back(list, wait->cause, graph_index(graph, thread),
+                      actor_node(thread, wait->node)->ts);
         if (wait->type != WAIT_FOR_THREAD || wait->node == NONE || !wait_blocked(wait) ||
             !is_by_program(graph, wait->cause))
             continue;

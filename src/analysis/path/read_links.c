@@ -110,6 +110,13 @@ static void add_message(struct linking *linking, const struct row *link, struct 
         *vec_push(&thread->waits) = wait;
 }
 
+static bool joins_ranks(const struct graph *graph, const struct row *link)
+{
+    const struct track *own = catalog_track(&graph->store->catalog, event_track(link->id)),
+                       *other = catalog_track(&graph->store->catalog, event_track(link->peer));
+    return own && other && own->rank >= 0 && other->rank >= 0 && own->rank != other->rank;
+}
+
 /* Within a device API, the threads that wake a call are the driver's: the work stands for them. */
 static void add_thread_link(struct linking *linking, const struct row *link, struct actor *thread,
                             uint32_t index)
@@ -120,7 +127,7 @@ static void add_thread_link(struct linking *linking, const struct row *link, str
                         traits & IS_GIL    ? WAIT_FOR_GIL
                         : traits & IS_LOCK ? WAIT_FOR_LOCK
                                            : WAIT_FOR_THREAD};
-    if (thread->type != ACTOR_THREAD)
+    if (thread->type != ACTOR_THREAD || joins_ranks(linking->graph, link))
         return;
     if (link->kind == LINK_MESSAGE)
         add_message(linking, link, thread, index);
@@ -221,4 +228,66 @@ void graph_read_thread_links(struct graph *graph)
         actor_settle_waits(actor);
     if (graph->semaphores.count)
         find_locking_semaphores(graph);
+}
+
+/* A kernel that waits for another rank's gets to work only once that has begun. */
+static void add_rank_link(struct linking *linking, const struct row *link, struct actor *actor,
+                          uint32_t index)
+{
+    const struct node *node = actor_node(actor, index);
+    struct wait wait = {node->ts, node->end, .node = index, WAIT_FOR_RANK};
+    if (!joins_ranks(linking->graph, link) || !find_cause(linking, link, &wait) ||
+        (actor->type == ACTOR_STREAM && wait.cause.ts <= node->ts))
+        return;
+    if (actor->type == ACTOR_STREAM)
+        wait.since = wait.until = wait.cause.ts;
+    *vec_push(&actor->waits) = wait;
+}
+
+static void delay_kernels(struct actor *stream)
+{
+    vec_each (wait, &stream->waits) {
+        struct node *work = wait->type == WAIT_FOR_RANK ? actor_node(stream, wait->node) : NULL;
+        if (work && (wait->node + 1 == stream->nodes.count || wait->until <= work[1].ts))
+            work->ts = MAX(work->ts, wait->until);
+        else if (work)
+            wait->cause.ts = wait->since = wait->until = work->ts;
+    }
+}
+
+/* How a library sleeps until the other rank comes is its own affair. */
+static void drop_inner_waits(struct actor *thread, size_t first_new)
+{
+    struct intervals calls = {0};
+    size_t kept = 0;
+    for (size_t i = first_new; i < thread->waits.count; i++)
+        if (wait_blocked(&thread->waits.items[i]))
+            intervals_add(&calls, (struct interval){thread->waits.items[i].since,
+                                                    thread->waits.items[i].until});
+    intervals_settle(&calls);
+    for (size_t i = 0; i < thread->waits.count; i++) {
+        const struct wait *wait = &thread->waits.items[i];
+        if (i >= first_new ||
+            !intervals_overlap(&calls, (struct interval){wait->until - 1, wait->until}))
+            thread->waits.items[kept++] = *wait;
+    }
+    thread->waits.count = kept;
+    vec_free(&calls);
+}
+
+void graph_read_rank_links(struct graph *graph)
+{
+    if (!graph->joins_ranks)
+        return;
+    size_t *counts = xcalloc(graph->actors.count + 1, sizeof *counts);
+    vec_each (actor, &graph->actors)
+        counts[graph_index(graph, actor)] = actor->waits.count;
+    read_links(graph, KIND_BIT(LINK_WAKEUP) | KIND_BIT(LINK_MESSAGE), add_rank_link);
+    vec_each (actor, &graph->actors) {
+        if (actor->type == ACTOR_STREAM)
+            delay_kernels(actor);
+        else
+            drop_inner_waits(actor, counts[graph_index(graph, actor)]);
+    }
+    free(counts);
 }

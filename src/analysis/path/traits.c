@@ -97,6 +97,7 @@ static unsigned traits_of_kind(enum event_kind kind, bool is_work)
 {
     switch (kind) {
     case KIND_COLLECTIVE:
+    case KIND_MESSAGE:
         return IS_COMMUNICATION;
     case KIND_MEMCPY:
         return is_work ? IS_COPY : 0;

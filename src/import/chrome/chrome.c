@@ -1,6 +1,7 @@
 #include "base/progress.h"
 #include "import/chrome/state.h"
 #include "import/number.h"
+#include "model/communication.h"
 
 struct chrome *chrome_create(struct json_parser *parser)
 {
@@ -204,6 +205,14 @@ static void take_devices(struct chrome *chrome, const struct json_value *devices
     }
 }
 
+static void take_rank(struct chrome *chrome, const struct json_value *info)
+{
+    int64_t size = json_integer(json_member(info, "world_size"), 0);
+    chrome->rank = json_integer(json_member(info, "rank"), NO_VALUE);
+    if (size > 0)
+        model_set_meta(chrome->model, META_WORLD_SIZE, "%lld", (long long)size);
+}
+
 static void take_other_data(struct chrome *chrome, const struct json_value *data)
 {
     chrome->is_ours = json_equals(json_member(data, "exporter"), "tutti");
@@ -237,7 +246,7 @@ bool chrome_read_member(struct chrome *chrome)
     else if (json_at_key(parser, "otherData"))
         take_other_data(chrome, json_read(parser));
     else if (json_at_key(parser, "distributedInfo"))
-        chrome->rank = json_integer(json_member(json_read(parser), "rank"), NO_VALUE);
+        take_rank(chrome, json_read(parser));
     else if (json_at_key(parser, "baseTimeNanoseconds"))
         chrome->importer->origin = json_integer(json_read(parser), 0);
     else if (json_at_key(parser, "host_name"))

@@ -6,9 +6,9 @@
 
 #include "server/routes.h"
 
-enum { MOST_JOBS = 16 };
+enum { MOST_SCANS = 16 };
 
-struct job {
+struct scan {
     struct MHD_Connection *connection; /* NULL in a free slot */
     char name[48]; /* the page's, to cancel it by */
     pid_t pid; /* 0 once it has ended */
@@ -16,20 +16,20 @@ struct job {
     bool is_cancelled;
 };
 
-struct jobs {
-    struct job slots[MOST_JOBS];
+struct scans {
+    struct scan slots[MOST_SCANS];
 };
 
 /* NULL, and the request is refused, if it cannot start. */
-struct job *jobs_start(struct jobs *jobs, struct request *request, route_function *answer);
+struct scan *scans_start(struct scans *scans, struct request *request, route_function *answer);
 /* Once the connection is awake again: fills in the reply. */
-void job_read_answer(const struct job *job, struct request *request);
+void scan_read_answer(const struct scan *scan, struct request *request);
 /* Once the request is over. */
-void job_release(struct job *job);
+void scan_release(struct scan *scan);
 
-void jobs_cancel(struct jobs *jobs, const char *name);
+void scans_cancel(struct scans *scans, const char *name);
 /* Fills an entry for each slot, to learn of clients that leave. */
-void jobs_watch(const struct jobs *jobs, struct pollfd watched[MOST_JOBS]);
-/* Cancels the jobs whose clients have left, and wakes the connections of those that have ended. */
-void jobs_tend(struct jobs *jobs, const struct pollfd watched[MOST_JOBS]);
-void jobs_end_all(struct jobs *jobs);
+void scans_watch(const struct scans *scans, struct pollfd watched[MOST_SCANS]);
+/* Cancels the scans whose clients have left, and wakes the connections of those that have ended. */
+void scans_tend(struct scans *scans, const struct pollfd watched[MOST_SCANS]);
+void scans_end_all(struct scans *scans);
