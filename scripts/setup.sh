@@ -8,6 +8,7 @@ tools=${TUTTI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tutti-tools}
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libzstd-dev zlib1g-dev libsqlite3-dev
     libmicrohttpd-dev libdw-dev libiberty-dev libxcb1-dev opencl-c-headers libvulkan-dev python3)
 opencl_packages=(ocl-icd-opencl-dev pocl-opencl-icd)
+mpi_packages=(openmpi-bin libopenmpi-dev mpich libmpich-dev)
 vulkan_packages=(mesa-vulkan-drivers vulkan-tools glslang-tools xvfb glmark2-x11 libgl1-mesa-dri)
 
 say() { printf '%s\n' "$*" >&2; }

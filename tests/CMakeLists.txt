@@ -16,6 +16,7 @@ add_traced_program(openacc_runtime programs/openacc_runtime.c)
 target_compile_options(openacc_runtime PRIVATE -idirafter ${GCC_HEADERS})
 
 add_subdirectory(programs/game)
+add_subdirectory(programs/job)
 
 foreach(name all_shapes device_scene frame_scene python_scene)
   add_executable(${name} programs/${name}.c)

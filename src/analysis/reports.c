@@ -27,7 +27,8 @@ static bool has_allocations(const struct store *store, const struct series *seri
 
 const struct report_kind report_kinds[] = {
     {"rank_sum", "Ranks", 0, REPORT_BY_DEFAULT | REPORT_SPREADS, report_rank_sum,
-     "A row for each rank of a job. Times are unions, from the end of MPI_Init on. The caused "
+     "A row for each rank of a job. Times are unions, from the end of MPI_Init to MPI_Finalize. "
+     "The caused "
      "waits add up to the waits.",
      .applies = input_has_ranks},
     {"rank_step_sum", "Ranks, step by step", 0, REPORT_SPREADS, report_rank_step_sum,

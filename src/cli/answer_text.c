@@ -134,16 +134,21 @@ static void print_path(struct output *output, const struct answer *answer)
     buffer_format(&output->pending, "\nCritical path%s (%s)\n",
                   answer->steps.stand_for_run ? " of the steady steps" : "",
                   format_duration((double)all->total).text);
-    for (size_t i = 0; i < MIN(all->entries.count, MOST_ENTRIES); i++) {
+    size_t count = MIN(all->entries.count, MOST_ENTRIES), kind_width = 7;
+    for (size_t i = 0; i < count; i++)
+        kind_width =
+            MAX(kind_width,
+                strlen(path_kind_name(graph_name(answer->graph, all->entries.items[i].name))));
+    for (size_t i = 0; i < count; i++) {
         const struct ledger_entry *entry = &all->entries.items[i];
         struct short_text time = format_duration((double)entry->time);
         name.count = safe.count = 0;
         findings_add_name(&name, answer->graph, entry);
         text_add_terminal(&safe, buffer_text(&name));
-        buffer_format(&output->pending, "  %5.1f%%  %*s%s  %-7s ", percent(answer, entry->time),
-                      (int)(8 - MIN(text_width(time.text), 8)), "", time.text,
+        buffer_format(&output->pending, "  %5.1f%%  %*s%s  %-*s ", percent(answer, entry->time),
+                      (int)(8 - MIN(text_width(time.text), 8)), "", time.text, (int)kind_width,
                       path_kind_name(graph_name(answer->graph, entry->name)));
-        text_add_clipped(&output->pending, buffer_text(&safe), width_of(output) - 29);
+        text_add_clipped(&output->pending, buffer_text(&safe), width_of(output) - 22 - kind_width);
         buffer_add_char(&output->pending, '\n');
     }
     vec_free(&name);

@@ -82,6 +82,7 @@ enum exchange_flag {
     EXCHANGE_MOSTLY_BINDS = 2,
     EXCHANGE_OPEN = 4, /* the report ends while it waits */
     EXCHANGE_PENDING = 8, /* it was begun, and not seen to be waited for */
+    EXCHANGE_FINAL = 16, /* after the last arrival, the library only shuts down */
 };
 
 /* One rank's part in a collective, or its end of a message. */

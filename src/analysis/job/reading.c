@@ -73,6 +73,8 @@ static uint8_t binding_of(const char *name)
     if (strstr(plain, "allreduce") || strstr(plain, "allgather") || strstr(plain, "barrier") ||
         strstr(plain, "reducescatter") || strstr(plain, "alltoall"))
         return EXCHANGE_BINDS;
+    if (strcmp(plain, "mpifinalize") == 0)
+        return EXCHANGE_FINAL;
     return strstr(plain, "sendrecv") || strstr(plain, "gradients") ? EXCHANGE_MOSTLY_BINDS : 0;
 }
 

@@ -151,6 +151,10 @@ static void complete_ledger(struct job *job, struct rank_ledger *ledger)
         *vec_push(&ledger->waiting) = wait->time;
     ledger->life =
         (struct interval){job_time(clock, rank->life.from), job_time(clock, rank->life.to)};
+    const struct exchange *last = ledger->exchanges.count ? &vec_last(&ledger->exchanges) : NULL;
+    if (last && (last->flags & EXCHANGE_FINAL))
+        ledger->life.to =
+            MAX(last->from, ledger->waits.count ? vec_last(&ledger->waits).time.to : 0);
 }
 
 static void free_ledger(struct rank_ledger *ledger)
