@@ -60,6 +60,9 @@ static void describe_job(const struct job *job, struct model *model, size_t merg
         set_clock_meta(model, META_CLOCK_DRIFT, rank->number, xformat("%.9g", clock.drift * 1e6));
         set_clock_meta(model, META_CLOCK_BASIS, rank->number,
                        xstrdup(clock_basis_names[clock.basis]));
+        if (clock.likely_error != NO_VALUE)
+            set_clock_meta(model, META_CLOCK_LIKELY_ERROR, rank->number,
+                           xformat("%" PRId64, clock.likely_error));
         if (clock.error != NO_VALUE)
             set_clock_meta(model, META_CLOCK_ERROR, rank->number, xformat("%" PRId64, clock.error));
     }

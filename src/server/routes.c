@@ -18,6 +18,7 @@ static const struct api_route routes[] = {
     {"sql", answer_sql, .may_scan = true},
     {"counters", answer_counters, .may_scan = true},
     {"frames", answer_frames, .may_scan = true},
+    {"ranks", answer_ranks, .may_scan = true},
     {"pipeline", answer_pipeline, .may_scan = true},
     {"functions", answer_functions, .may_scan = true},
     {"analysis", answer_analysis, .may_scan = true},

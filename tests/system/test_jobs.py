@@ -53,7 +53,8 @@ def test_offsets_and_drift_are_recovered_within_the_stated_error(job):
     errors = by_rank(clocks, "Error (ns)")
     assert [row["Basis"] for row in clocks] == ["reference", "fitted", "fitted", "fitted"]
     for (rank, real), (_, found) in zip(starts(truth), starts(aligned), strict=True):
-        assert abs(found - real) <= errors[rank] < 20 * MS
+        assert abs(found - real) <= errors[rank] < S / 10
+        assert abs(found - real) < 10 * MS
     messages = rank_links(aligned, "message")
     assert len(messages) == 48
     assert min(link[-1] for link in messages) >= 0
@@ -98,12 +99,12 @@ def test_every_reading_command_takes_a_folder_or_its_files(own):
 
 def test_a_window_is_in_the_jobs_time(job):
     aligned = skewed(job)
-    for name in ("nvtx_sum", "rank_sum"):
-        window = ["--window-range", "rebalance/5"]
-        apart, whole = table(name, *window, "skewed"), table(name, *window, aligned.path)
-        key = "Instances" if name == "nvtx_sum" else "Wait (ns)"
-        assert apart
-        assert [row[key] for row in apart] == pytest.approx([row[key] for row in whole], abs=MS if name == "rank_sum" else 3)
+    window = ["--window-range", "rebalance/5"]
+    ranges = {row["Range"]: row["Instances"] for row in table("nvtx_sum", *window, "skewed")}
+    assert (ranges["step"], ranges["rebalance"]) == (4, 1)
+    apart, whole = (by_rank(table("rank_sum", *window, path), "Wait (ns)") for path in ("skewed", aligned.path))
+    assert apart == pytest.approx(whole, abs=MS)
+    assert apart[0] > 10 * MS
 
 
 def test_the_path_crosses_ranks_and_a_what_if_stops_at_the_next_slowest(job):

@@ -45,7 +45,7 @@ def test_calls_have_bytes_peers_and_communicators(mpi):
     assert traffic == [(0, 1, 1, 80), (0, 2, 1, 80), (1, 2, 1, 30)]
     counts = {row["Name"]: row["Num Calls"] for row in table("mpi_event_sum", "run")}
     assert {"MPI_Recv": 2, "MPI_Wait": 4, "MPI_Barrier": 3}.items() <= counts.items()
-    sizes = {row["Name"]: row["Total (bytes)"] for row in table("mpi_msg_size_sum", "run")}
+    sizes = {row["Name"]: row["Total (B)"] for row in table("mpi_msg_size_sum", "run")}
     assert {"MPI_Allgather": 144, "MPI_Isend": 30, "MPI_Recv": 160}.items() <= sizes.items()
 
 

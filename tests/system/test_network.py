@@ -70,13 +70,17 @@ def test_loopback_agrees_with_a_known_transfer():
         alone = []
     report = profile("--nic-metrics", "true", "--nic-device-include", "^lo$", sys.executable, "-c", TRANSFER, before=alone)
     (row,) = report.stats("nic_sum")
-    assert 0, (row, areas(report))
+    assert [row["Received (MB)"], row["Sent (MB)"]] == pytest.approx([200, 200], rel=0.02)
+    assert areas(report)["NIC lo", "Send speed"] == pytest.approx(200e6, rel=0.02)
 
 
 def test_an_rdma_port_has_seven_rates_and_an_idle_one_none():
     report = rdma(1000, dict(zip(COUNTERS, [26_000, 51_000, 1100, 1100, 1007, 1009, 1500], strict=True)))
-    found = areas(report)
-    assert 0, found
+    found = {name: area for (_, name), area in areas(report).items()}
+    assert {device for device, _ in areas(report)} == {"NIC mlx5_bond_0:1"}
+    assert {"Receive packet size", "Send packet size"} < found.keys()
+    rates = ["Receive speed", "Send speed", "Receive CNP rate", "Send CNP rate", "Send wait"]
+    assert [found[name] for name in rates] == pytest.approx([100_000, 200_000, 7, 9, 500])
 
 
 @pytest.mark.parametrize(
@@ -85,7 +89,7 @@ def test_an_rdma_port_has_seven_rates_and_an_idle_one_none():
 def test_a_counter_that_wraps_or_is_reset_never_falls(first, then, words):
     report = rdma(first, {RECEIVED: then}, {RECEIVED: then + 1000})
     assert report.value("SELECT min(value) FROM counters") == 0
-    assert report.stats("nic_sum")[0]["Received (bytes)"] == pytest.approx(4 * (words + 1000), abs=1)
+    assert areas(report)["NIC mlx5_bond_0:1", "Receive speed"] == pytest.approx(4 * (words + 1000))
     assert ("nic_reset" in report.diagnostics()) == (not words)
 
 

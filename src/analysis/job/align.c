@@ -33,7 +33,7 @@ struct edges {
 struct placing {
     int64_t base;
     struct line line, first_line;
-    double error;
+    double error, likely_error;
     enum clock_basis basis;
     bool is_placed;
     VEC(size_t) edges;
@@ -212,6 +212,7 @@ static void place_by(struct placing *placings, const struct edge *edge, size_t r
     added->line = (struct line){step.offset + line_at(known->line, (double)prior + step.offset),
                                 step.slope + known->line.slope * (1 + step.slope)};
     added->error = known->error + edge->fit.error;
+    added->likely_error = known->likely_error + edge->fit.likely_error;
     enum clock_basis basis = !edge->fit.keeps_prior ? CLOCK_FITTED
                              : edge->is_shared      ? CLOCK_SHARED
                                                     : CLOCK_CONFIRMED;
@@ -309,7 +310,7 @@ static void place_all(struct job *job, struct placing *placings, const struct ed
             placing->basis = report == reference              ? CLOCK_REFERENCE
                              : share_clock(report, reference) ? CLOCK_SHARED
                                                               : CLOCK_WALL;
-            placing->error = placing->basis == CLOCK_WALL ? INFINITY : 0;
+            placing->error = placing->likely_error = placing->basis == CLOCK_WALL ? INFINITY : 0;
             grow_tree(placings, edges, rank->report);
         }
         if (report != reference && (placing->basis == CLOCK_WALL || !placing->edges.count))
@@ -334,12 +335,13 @@ static void set_clocks(struct job *job, const struct placing *placings)
         double end = (double)report->end;
         double moved = fmax(fabs(placing->line.offset - placing->first_line.offset),
                             fabs(line_at(placing->line, end) - line_at(placing->first_line, end)));
-        double error = placing->error + moved,
+        double error = placing->error + moved, likely = placing->likely_error + moved,
                offset = fmin(fmax(placing->line.offset, -1e17), 1e17);
         report->clock =
             (struct job_clock){job_bounded(placing->base + llround(offset)),
                                fmin(fmax(placing->line.slope, -0.01), 0.01),
-                               error < 1e17 ? (int64_t)ceil(error) : NO_VALUE, placing->basis};
+                               error < 1e17 ? (int64_t)ceil(error) : NO_VALUE, placing->basis,
+                               likely < 1e17 ? (int64_t)ceil(likely) : NO_VALUE};
         earliest = report->is_used ? MIN(earliest, report->clock.offset) : earliest;
     }
     vec_each (report, &job->reports)

@@ -186,6 +186,14 @@ static struct line choose_line(const struct room *room, double widest)
     return (struct line){fmin(fmax(offset, low), high), slope};
 }
 
+static double stray_of(const struct points *guesses, struct line line)
+{
+    if (guesses->count < FEWEST_FOR_SLOPE / 2)
+        return INFINITY;
+    double scatter, offset = likely_offset(guesses, line.slope, &scatter);
+    return fabs(offset - line.offset) + fmax(3 * scatter, USUAL_SCATTER);
+}
+
 struct clock_fit clock_fit(const struct clock_evidence *evidence, double end, bool is_shared)
 {
     struct room room = {evidence, READING_ERROR, -FASTEST_DRIFT, FASTEST_DRIFT};
@@ -213,5 +221,6 @@ struct clock_fit clock_fit(const struct clock_evidence *evidence, double end, bo
             fmax(fit.error, fmax(top(&room, best_slope(&room, top)) - chosen,
                                  minus_bottom(&room, best_slope(&room, minus_bottom)) + chosen));
     }
+    fit.likely_error = fmin(fit.error, stray_of(&evidence->guesses, fit.line));
     return fit;
 }

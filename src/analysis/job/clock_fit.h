@@ -34,6 +34,7 @@ struct line {
 struct clock_fit {
     struct line line;
     double error; /* infinite if the evidence is one-sided */
+    double likely_error; /* by how far the guesses stray from the line; no more than that */
     bool keeps_prior, is_consistent;
 };
 

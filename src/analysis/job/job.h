@@ -22,6 +22,7 @@
 #define META_CLOCK_OFFSET "clock_offset."
 #define META_CLOCK_DRIFT "clock_drift_ppm."
 #define META_CLOCK_ERROR "clock_error."
+#define META_CLOCK_LIKELY_ERROR "clock_likely_error."
 #define META_CLOCK_BASIS "clock_basis."
 
 /* From the best known to the least. */
@@ -40,6 +41,7 @@ struct job_clock {
     double drift;
     int64_t error; /* at most, against the reference; NO_VALUE if nothing bounds it */
     enum clock_basis basis;
+    int64_t likely_error; /* if members leave a collective together; likewise */
 };
 
 struct job_report {

@@ -9,6 +9,7 @@ struct stepping {
     struct spill spill;
     struct spilled *steps; /* by rank */
     struct intervals times;
+    struct interval shown; /* the numbers of the steps that touch the window, on any rank */
 };
 
 /* Those of the row that has the most. */
@@ -88,15 +89,14 @@ static void measure_steps(const struct job *job, const struct rank_ledger *ledge
     vec_each (each, &rank_report(job, rank)->store->catalog.tracks)
         track = !track && each->id && rank_has_track(job, rank, each->id) ? each->id : track;
     spill_read_vec(&stepping->spill, stepping->steps[rank - job->ranks.items], times);
-    for (size_t first = 0, stride = (size_t)stepping->out->stride; first < times->count;
-         first += stride) {
+    size_t end = MIN(times->count, (size_t)stepping->shown.to);
+    for (size_t first = (size_t)stepping->shown.from, stride = (size_t)stepping->out->stride;
+         first < end; first += stride) {
         struct interval time = {times->items[first].from,
-                                times->items[MIN(first + stride, times->count) - 1].to};
+                                times->items[MIN(first + stride, end) - 1].to};
         struct rank_times spent = ledger_times(ledger, time);
-        if (time.to >= job->window.from && time.from <= job->window.to)
-            *vec_push(&stepping->out->all) =
-                (struct rank_step){rank->number,   (int64_t)first, time, spent.compute,
-                                   spent.transfer, spent.wait,     track};
+        *vec_push(&stepping->out->all) = (struct rank_step){
+            rank->number, (int64_t)first, time, spent.compute, spent.transfer, spent.wait, track};
     }
 }
 
@@ -110,6 +110,26 @@ static size_t most_steps(const struct job *job, const struct stepping *stepping)
         most = MAX(most, counts[i]);
     free(counts);
     return (size_t)most;
+}
+
+static void find_shown(const struct job *job, struct stepping *stepping)
+{
+    const struct intervals *times = &stepping->times;
+    struct buffer all = {0};
+    for (size_t rank = 0; rank < job->ranks.count; rank++) {
+        spill_read_vec(&stepping->spill, stepping->steps[rank], &stepping->times);
+        struct interval own = {
+            (int64_t)FIRST_INDEX(times->count, i, times->items[i].to >= job->window.from),
+            (int64_t)FIRST_INDEX(times->count, i, times->items[i].from > job->window.to)};
+        if (own.from < own.to)
+            buffer_add(&all, &own, sizeof own);
+    }
+    team_gather(job->team, &all);
+    struct interval shown = {all.count ? INT64_MAX : 0, 0}, own;
+    for (struct view bytes = buffer_view(&all); bytes.size && view_copy(&bytes, &own, sizeof own);)
+        shown = (struct interval){MIN(shown.from, own.from), MAX(shown.to, own.to)};
+    stepping->shown = shown;
+    vec_free(&all);
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -134,7 +154,8 @@ struct rank_steps job_steps(struct job *job, size_t most)
     out.are_named = most_steps(job, &stepping) > 1;
     if (!out.are_named)
         job_visit(job, keep_steps, &stepping);
-    out.stride = (int64_t)((most_steps(job, &stepping) + most - 1) / most);
+    find_shown(job, &stepping);
+    out.stride = (interval_length(stepping.shown) + (int64_t)most - 1) / (int64_t)most;
     out.stride = MAX(out.stride, 1);
     job_visit(job, measure_steps, &stepping);
 

@@ -81,6 +81,8 @@ void report_clock_sum(const struct analysis_input *input, struct table_sink *sin
         {"Drift (ppm)", COLUMN_PERCENT, 0, "how much faster the job's clock runs than its own"},
         {"Error (ns)", COLUMN_NS, 0,
          "the furthest that its times can be from the first rank's; empty if nothing bounds it"},
+        {"Likely Error (ns)", COLUMN_NS, 0,
+         "the same, if the members of a collective leave it together"},
         {"Basis", COLUMN_TEXT, 0,
          "reference; shared clock; wall clock, confirmed; fitted; or wall clock"},
     };
@@ -92,6 +94,7 @@ void report_clock_sum(const struct analysis_input *input, struct table_sink *sin
         if (!sink->row(sink,
                        (struct cell[]){cell_int(rank->number), cell_int(clock.offset),
                                        cell_real(clock.drift * 1e6), cell_if_known(clock.error),
+                                       cell_if_known(clock.likely_error),
                                        cell_text(clock_basis_names[clock.basis])}))
             break;
     }

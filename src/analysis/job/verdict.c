@@ -29,6 +29,8 @@ struct job_clock rank_original_clock(const struct job *job, const struct job_ran
         return clock;
     clock = (struct job_clock){strtoll(offset, NULL, 10), strtod(drift, NULL) / 1e6,
                                error ? strtoll(error, NULL, 10) : NO_VALUE};
+    const char *likely = clock_meta(report->store, META_CLOCK_LIKELY_ERROR, rank->number);
+    clock.likely_error = likely ? strtoll(likely, NULL, 10) : NO_VALUE;
     while (clock.basis < CLOCK_WALL && strcmp(clock_basis_names[clock.basis], basis) != 0)
         clock.basis++;
     return clock;
@@ -46,13 +48,18 @@ static int64_t largest_clock_error(const struct job *job)
 
 char *job_describe_clocks(const struct job *job)
 {
-    int64_t error = largest_clock_error(job);
+    int64_t error = largest_clock_error(job), likely = 0;
     if (error == NO_VALUE)
         return xstrdup(
             "Nothing bounds the error of some ranks' clocks; tutti stats -r clock_sum says which.");
-    return error ? xformat("The clocks are aligned, with an error of at most %s.",
-                           format_duration((double)error).text)
-                 : xstrdup("All ranks read one clock, so their times have no error.");
+    if (!error)
+        return xstrdup("All ranks read one clock, so their times have no error.");
+    vec_each (rank, &job->ranks)
+        likely = MAX(likely, rank_original_clock(job, rank).likely_error);
+    bool is_less = likely < error / 2;
+    return xformat("The clocks are aligned, with an error of at most %s%s%s.",
+                   format_duration((double)error).text, is_less ? ", and likely under " : "",
+                   is_less ? format_duration((double)likely).text : "");
 }
 
 static void add_notes(const struct job *job, struct job_verdict *verdict)

@@ -117,7 +117,17 @@ static bool joins_ranks(const struct graph *graph, const struct row *link)
     return own && other && own->rank >= 0 && other->rank >= 0 && own->rank != other->rank;
 }
 
-/* Within a device API, the threads that wake a call are the driver's: the work stands for them. */
+static bool is_in_exchange(const struct graph *graph, const struct actor *thread,
+                           const struct node *node)
+{
+    while (node && (node->flags & NODE_IN_COLLECTIVE) &&
+           !(KIND_BIT(node_kind(graph, node)) & COMMUNICATION_KINDS))
+        node = actor_node(thread, node->outer);
+    return node && (node->flags & NODE_IN_COLLECTIVE);
+}
+
+/* Within a device API, the threads that wake a call are the driver's: the work stands for them.
+ * Likewise the other ranks do for those of a communication library. */
 static void add_thread_link(struct linking *linking, const struct row *link, struct actor *thread,
                             uint32_t index)
 {
@@ -131,7 +141,8 @@ static void add_thread_link(struct linking *linking, const struct row *link, str
         return;
     if (link->kind == LINK_MESSAGE)
         add_message(linking, link, thread, index);
-    else if (!(node->flags & NODE_IN_CALL) && find_cause(linking, link, &wait))
+    else if (!(node->flags & NODE_IN_CALL) && !is_in_exchange(linking->graph, thread, node) &&
+             find_cause(linking, link, &wait))
         *vec_push(&thread->waits) = wait;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/timeline/first_view.h"
 
 #include "analysis/device_rows.h"
+#include "analysis/job/job.h"
 #include "model/gpu_metrics.h"
 
 enum { OPEN_PROCESSES = 4, OPEN_DEVICES = 2, OPEN_THREADS = 3, FEW_ROWS = 30 };
@@ -117,6 +118,7 @@ void first_view_order(const struct outline *outline, const struct summary *work,
 struct opening {
     size_t processes, devices, metered, groups, streams, threads;
     uint32_t last_process; /* of which a thread was opened */
+    bool has_ranks;
 };
 
 static bool starts_open(const struct outline *outline, uint32_t id, struct opening *opened)
@@ -136,7 +138,8 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
     if (strcmp(row->kind, "thread") == 0) {
         bool is_busiest = opened->last_process != row->parent;
         opened->last_process = row->parent;
-        return opened->threads++ < OPEN_THREADS || is_busiest;
+        bool is_of_rank = outline_track(outline, id)->rank != NO_VALUE && opened->has_ranks;
+        return (opened->threads++ < OPEN_THREADS && !is_of_rank) || is_busiest;
     }
     if (strcmp(row->kind, "stream") == 0)
         return opened->devices == 1 && !opened->streams++;
@@ -151,7 +154,7 @@ void first_view_open_rows(struct outline *outline)
     struct summary *work = device_rows_add_up(outline->store, FILTER_ALL);
     struct row_ids rows = {0};
     first_view_order(outline, work, &rows);
-    struct opening opened = {0};
+    struct opening opened = {.has_ranks = store_has_several_ranks(outline->store)};
     vec_each (id, &rows)
         outline->rows.items[*id].starts_open =
             starts_open(outline, *id, &opened) || rows.count <= FEW_ROWS;

@@ -26,11 +26,12 @@ void nccl_introduce(struct nccl_communicator *communicator, uint64_t hash, const
                                  .is_fact = true});
 }
 
-/* Its name has its bits, as ncclBfloat16 and ncclFloat8e4m3 do. */
+/* Its name has its bits, as ncclBfloat16 and ncclFloat8e4m3 do. NCCL has no name for ncclUint8. */
 static int64_t size_of_type(const char *name)
 {
     const char *digits = name ? name + strcspn(name, "0123456789") : "";
-    return MAX(ranks_take_number(&digits) / 8, 1);
+    int32_t bits = ranks_take_number(&digits);
+    return MAX(bits / 8, 1);
 }
 
 static void add_text(struct probe_args *args, enum wire_key key, const char *text)

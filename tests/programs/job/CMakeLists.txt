@@ -12,8 +12,9 @@ endif()
 add_traced_program(openmp openmp.c -fopenmp)
 target_compile_options(openmp PRIVATE -fopenmp)
 
-# NCCL's packages leave out the plugin's headers, which are in its source: src/include/plugin.
-set(NCCL_PLUGIN_INCLUDE_DIR "" CACHE PATH "The folder of NCCL's nccl_profiler.h")
+# NCCL's packages leave out the plugin's headers, which are in its source, in
+# plugins/profiler/example/nccl.
+set(NCCL_PLUGIN_INCLUDE_DIR "" CACHE PATH "The folder of NCCL's profiler.h")
 foreach(version 3 4 5 6)
   add_traced_program(nccl_driver${version} nccl_driver.c sources)
   target_compile_definitions(nccl_driver${version} PRIVATE VERSION=${version})

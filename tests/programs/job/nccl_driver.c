@@ -1,6 +1,6 @@
 /* Calls the profiler plugin as NCCL does, in one VERSION of its interface: three all-reduces of 4
  * MiB on two channels, and a message from rank 0 to rank 1. Rank 1 is 20 ms late to each. With
- * NCCL_HEADERS, the types are those of NCCL's own source. */
+ * NCCL_HEADERS, the types are those that NCCL publishes for plugins. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +14,8 @@
 
 #ifdef NCCL_HEADERS
 #include <stdbool.h>
-#include <stdint.h>
-typedef int ncclResult_t;
-typedef void *ncclDebugLogger_t;
-#include "nccl_profiler.h"
+
+#include "profiler.h"
 typedef VERSIONED(ncclProfiler_v, VERSION, _t) plugin_type;
 typedef VERSIONED(ncclProfilerEventDescr_v, VERSION, _t) event_type;
 typedef VERSIONED(ncclProfilerEventStateArgs_v, VERSION, _t) state_type;

@@ -24,6 +24,8 @@ export interface Finding {
   kind: string;
   title: string;
   cost_ns: number;
+  /** Only of a finding about the ranks of a job. */
+  rank?: number | null;
   detail: string;
   advice: string;
   evidence: Entry[];
@@ -59,6 +61,8 @@ export interface Analysis {
   start_up: Entry[];
   steps: Steps | null;
   notes: string[];
+  /** Null unless there are several ranks. */
+  job: { clocks: string; notes: string[] } | null;
 }
 
 /** A stretch of the critical path. Its id is 0 where it has no event, and else that has `start`. */

@@ -1,6 +1,7 @@
 // The server's replies. Times are nanoseconds from the report's origin.
 import type { Analysis, Comparison, Piece } from "./answers";
 import type { FrameRow, Pipeline } from "./graphics";
+import type { Ranks } from "./ranks";
 
 export interface ShelvedReport {
   path: string;
@@ -230,6 +231,7 @@ export interface JobRoutes {
   "critical-path": { pieces: Piece[]; coarse: boolean };
   diff: Comparison;
   frames: { rows: FrameRow[] };
+  ranks: Ranks;
   pipeline: Pipeline;
   functions: Table<FunctionRow> & { sets: StackSet[] };
 }

@@ -66,16 +66,20 @@ function Verdict({ answer }: { answer: Answer }): JSX.Element {
 }
 
 function FindingCard({ report, answer, finding }: Props & { finding: Finding }): JSX.Element {
+  const isOfWholeRun = finding.rank !== undefined;
+  const share = isOfWholeRun
+    ? (100 * finding.cost_ns) / Math.max(answer.recorded_ns, 1)
+    : percentOf(answer, finding.cost_ns);
   return (
     <li class="finding">
       <b>{finding.title}</b>{" "}
-      <span class="muted">
-        {formatDuration(finding.cost_ns)} · {formatPercent(percentOf(answer, finding.cost_ns))}
+      <span class="muted" hidden={!finding.cost_ns}>
+        {formatDuration(finding.cost_ns)} · {formatPercent(share)}
       </span>
       <p>{finding.detail}</p>
       <p class="advice">{finding.advice}</p>
       <p class="evidence">
-        <span class="muted">See</span>
+        {finding.evidence.length > 0 && <span class="muted">See</span>}
         {finding.evidence.map((entry) => (
           <EntryLink report={report} entry={entry} />
         ))}
@@ -198,7 +202,15 @@ export function Analysis({ report }: { report: Report }): JSX.Element {
                 <FindingCard key={finding.kind} report={report} answer={answer} finding={finding} />
               ))}
             </ol>
-            {answer.notes.map((note) => (
+            {answer.job && (
+              <p class="muted">
+                {answer.job.clocks}{" "}
+                <button class="link" onClick={() => (report.panel.value = "Ranks")}>
+                  Compare the ranks
+                </button>
+              </p>
+            )}
+            {[...(answer.job?.notes.map(sentence) ?? []), ...answer.notes].map((note) => (
               <p class="muted">{note}</p>
             ))}
           </section>

@@ -20,6 +20,7 @@ import { Functions } from "./Functions";
 import { Chip } from "./Pane";
 import { Pipelines } from "./Pipelines";
 import { Properties } from "./Properties";
+import { Ranks } from "./Ranks";
 import { Run } from "./Run";
 import { Sql } from "./Sql";
 import { Statistics } from "./Statistics";
@@ -37,6 +38,7 @@ const CONTENTS = {
   Frames,
   Pipelines,
   Console,
+  Ranks,
 };
 
 /** What narrows the view now, each with the way out. */

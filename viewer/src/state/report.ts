@@ -27,6 +27,7 @@ export const PANELS = [
   "Frames",
   "Pipelines",
   "Console",
+  "Ranks",
 ] as const;
 export type Panel = (typeof PANELS)[number];
 
@@ -40,7 +41,7 @@ const ROWS_NEEDED: Partial<Record<Panel, string>> = {
 export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up", "Flat"] as const;
 export type FunctionView = (typeof FUNCTION_VIEWS)[number];
 
-const FIRST_TABLES = ["frame_sum", "gpu_sum", "nvtx_sum", "cpu_sum"];
+const FIRST_TABLES = ["rank_sum", "frame_sum", "gpu_sum", "nvtx_sum", "cpu_sum"];
 
 /** Beyond this a summary takes seconds, so it waits to be asked for. */
 const EVENTS_SCANNED_UNASKED = 20e6;
@@ -94,10 +95,12 @@ export class Report {
     this.view = new View({ from: outline.start, to: outline.end });
     this.rows = new Rows(outline.rows, this.dependencies);
     const kinds = new Set<string | undefined>([undefined, ...outline.rows.map(({ kind }) => kind)]);
-    this.panels = PANELS.filter((panel) => kinds.has(ROWS_NEEDED[panel]));
+    const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
+    this.panels = PANELS.filter((panel) =>
+      panel === "Ranks" ? tables.includes("rank_sum") : kinds.has(ROWS_NEEDED[panel]),
+    );
     if (kinds.has("frames")) start(this.findStutters());
 
-    const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
     this.statsTable.value = FIRST_TABLES.find((name) => tables.includes(name)) ?? tables[0] ?? "";
     if (!outline.events) this.panel.value = "Diagnostics";
     else if (outline.rows.every(({ kind, strips }) => kind === "samples" || !strips.length))
