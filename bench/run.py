@@ -12,6 +12,7 @@ import capturing
 import graphics
 import importing
 import interpreters
+import jobs
 import recording
 import threads
 import viewing
@@ -37,6 +38,7 @@ BENCHMARKS = {
         importing.kineto_import,
         analyzing.what_if,
         analyzing.analysis_scale,
+        jobs.many_ranks,
         viewing.viewer,
         viewing.viewer_motion,
     )

@@ -8,34 +8,49 @@
 
 #define MEMORY_BUDGET (32 * MIB)
 
-enum { LONGEST_VARINT = 10 };
+enum { BLOCK = 64 };
 
-/* Each number as its difference from the same field of the record before. */
+/* Blocks of records, field by field: a width in bytes, and each number as its difference from the
+ * record before. Whole words are written and read, so a spare one follows. */
 void records_pack(struct buffer *out, const void *records, size_t count, size_t record_size)
 {
-    const int64_t *numbers = records;
-    size_t fields = record_size / sizeof *numbers;
-    vec_reserve(out, count * fields * LONGEST_VARINT);
-    uint8_t *at = (uint8_t *)out->items + out->count;
-    for (size_t i = 0; i < count * fields; i++) {
-        int64_t change = wrapping_sub(numbers[i], i < fields ? 0 : numbers[i - fields]);
-        uint64_t folded = (uint64_t)change << 1 ^ (uint64_t)(change >> 63);
-        for (; folded >= 0x80; folded >>= 7)
-            *at++ = (uint8_t)(folded | 0x80);
-        *at++ = (uint8_t)folded;
-    }
-    out->count = (size_t)((char *)at - out->items);
+    size_t fields = record_size / sizeof(int64_t);
+    vec_reserve(out, count * (record_size + fields) + 2 * sizeof(uint64_t));
+    char *at = out->items + out->count;
+    for (size_t first = 0; first < count; first += BLOCK)
+        for (size_t field = 0; field < fields; field++) {
+            const int64_t *numbers = (const int64_t *)records + first * fields + field;
+            size_t size = MIN(count - first, BLOCK);
+            uint64_t folded[BLOCK], all = 0;
+            int64_t before = first ? *(numbers - fields) : 0;
+            for (size_t i = 0; i < size; before = numbers[i++ * fields]) {
+                int64_t change = wrapping_sub(numbers[i * fields], before);
+                all |= folded[i] = (uint64_t)change << 1 ^ (uint64_t)(change >> 63);
+            }
+            size_t width = all ? 8 - (size_t)__builtin_clzll(all) / 8 : 0;
+            *at++ = (char)width;
+            for (size_t i = 0; width && i < size; i++, at += width)
+                memcpy(at, &folded[i], sizeof *folded);
+        }
+    memset(at, 0, sizeof(uint64_t));
+    out->count = (size_t)(at - out->items) + sizeof(uint64_t);
 }
 
-static void unpack(const uint8_t *at, int64_t *numbers, size_t count, size_t fields)
+static void unpack(const uint8_t *at, int64_t *records, size_t count, size_t fields)
 {
-    for (size_t i = 0; i < count * fields; i++) {
-        uint64_t folded = *at & 0x7f;
-        for (unsigned shift = 7; *at++ & 0x80; shift += 7)
-            folded |= (uint64_t)(*at & 0x7f) << shift;
-        numbers[i] = wrapping_add((int64_t)(folded >> 1 ^ -(folded & 1)),
-                                  i < fields ? 0 : numbers[i - fields]);
-    }
+    for (size_t first = 0; first < count; first += BLOCK)
+        for (size_t field = 0; field < fields; field++) {
+            int64_t *numbers = records + first * fields + field,
+                    number = first ? *(numbers - fields) : 0;
+            size_t size = MIN(count - first, BLOCK), width = *at++;
+            uint64_t mask = width ? UINT64_MAX >> (64 - 8 * width) : 0, folded;
+            for (size_t i = 0; i < size; i++, at += width) {
+                memcpy(&folded, at, sizeof folded);
+                folded &= mask;
+                numbers[i * fields] = number =
+                    wrapping_add(number, (int64_t)(folded >> 1 ^ -(folded & 1)));
+            }
+        }
 }
 
 struct spilled spill_put_packed(struct spill *spill, struct view packed, size_t count)

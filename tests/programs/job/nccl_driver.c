@@ -15,6 +15,7 @@
 #ifdef NCCL_HEADERS
 #include <stdbool.h>
 
+#include "err.h"
 #include "profiler.h"
 typedef VERSIONED(ncclProfiler_v, VERSION, _t) plugin_type;
 typedef VERSIONED(ncclProfilerEventDescr_v, VERSION, _t) event_type;
