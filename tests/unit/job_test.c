@@ -4,12 +4,11 @@
 #include "analysis/job/spill.h"
 #include "unit.h"
 
-static uint64_t state = 1;
+static uint64_t sequence;
 
 static uint64_t random_bits(void)
 {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return state ^ state >> 29;
+    return random_below(&sequence, UINT64_MAX);
 }
 
 static double between(double low, double high)
@@ -17,9 +16,8 @@ static double between(double low, double high)
     return low + (high - low) * (double)(random_bits() >> 11) * 0x1p-53;
 }
 
-static void a_fit_obeys_every_message_and_lies_within_its_error(void **unused)
+TEST(a_fit_obeys_every_message_and_lies_within_its_error)
 {
-    (void)unused;
     for (int round = 0; round < 300; round++) {
         struct line truth = {between(-9e9, 9e9), between(-400e-6, 400e-6)};
         struct clock_evidence evidence = {0};
@@ -47,9 +45,8 @@ static void a_fit_obeys_every_message_and_lies_within_its_error(void **unused)
     }
 }
 
-static void records_come_back_from_memory_and_from_the_file(void **unused)
+TEST(records_come_back_from_memory_and_from_the_file)
 {
-    (void)unused;
     static int64_t records[300][3], read[300][3];
     for (size_t count = 0; count <= COUNT_OF(records); count++) {
         struct spill spill = {.held = count % 2 ? UINT32_MAX : 0};
@@ -58,7 +55,7 @@ static void records_come_back_from_memory_and_from_the_file(void **unused)
             records[i][1] = i % 2 ? INT64_MIN : INT64_MAX;
         }
         struct spilled piece = spill_put(&spill, records, count, sizeof *records);
-        assert_true(!count || !piece.memory == count % 2);
+        assert_true(!count || (piece.memory == NULL) == count % 2);
         spill_read(&spill, piece, read, sizeof *records);
         assert_memory_equal(read, records, count * sizeof *records);
         spill_free(&spill);
@@ -68,8 +65,8 @@ static void records_come_back_from_memory_and_from_the_file(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_fit_obeys_every_message_and_lies_within_its_error),
-        cmocka_unit_test(records_come_back_from_memory_and_from_the_file),
+        RUN(a_fit_obeys_every_message_and_lies_within_its_error),
+        RUN(records_come_back_from_memory_and_from_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
