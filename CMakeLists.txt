@@ -81,7 +81,8 @@ set_source_files_properties(src/server/page.c PROPERTIES
   COMPILE_DEFINITIONS VIEWER_PAGE="${VIEWER_PAGE}")
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
-list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/(probe/.*|cli/main\\.c)$")
+list(FILTER CORE_SOURCES EXCLUDE REGEX
+     "/src/(probe/.*|sim/(ptx|code|engine|timing|cuda)/.*|cli/main\\.c)$")
 add_library(core STATIC ${CORE_SOURCES})
 target_link_libraries(core PUBLIC sources PkgConfig::LIBRARIES ${IBERTY_LIBRARY} Threads::Threads m
                       ${CMAKE_DL_LIBS})
@@ -91,13 +92,17 @@ if(TUTTI_SANITIZE)
   target_link_options(core PUBLIC ${SANITIZERS})
 endif()
 
+include(src/sim/simulator.cmake)
+
 add_executable(tutti src/cli/main.c)
 target_link_libraries(tutti PRIVATE core)
 set_target_properties(tutti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(tutti ${PROBES})
+add_dependencies(tutti ${PROBES} ${STAND_INS})
+configure_file(include/tutti.h include/tutti.h COPYONLY)
 
 install(TARGETS tutti DESTINATION bin)
 install(TARGETS ${PROBES} DESTINATION lib/tutti)
+install(TARGETS tutti-sim ${STAND_INS} DESTINATION lib/tutti/sim)
 install(FILES include/tutti.h DESTINATION include)
 install(DIRECTORY python/tutti DESTINATION lib/tutti/python PATTERN __pycache__ EXCLUDE)
 

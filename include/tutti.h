@@ -150,4 +150,16 @@ static __inline__ void tutti_capture_stop(void)
 }
 #endif
 
+/* In a CUDA kernel that is built with -DTUTTI_TRACE_ON, these limit the pipeline chart of `tutti
+ * sim` to what each warp runs between them. On a real GPU they only raise a performance event. */
+#if defined(__CUDACC__) && !defined(TRACE_START)
+#ifdef TUTTI_TRACE_ON
+#define TRACE_START(...) asm volatile("pmevent 14;" ::: "memory")
+#define TRACE_STOP(...) asm volatile("pmevent 15;" ::: "memory")
+#else
+#define TRACE_START(...) ((void)0)
+#define TRACE_STOP(...) ((void)0)
+#endif
+#endif
+
 #endif

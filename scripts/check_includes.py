@@ -11,7 +11,7 @@ LAYERS = [
     {"model"},
     {"import", "record", "analysis"},
     {"query", "export", "merge"},
-    {"server"},
+    {"server", "sim"},
     {"cli"},
 ]
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}

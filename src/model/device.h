@@ -10,18 +10,8 @@
  * stream that has no sibling is folded away. The model owns all three kinds of object. */
 #pragma once
 
+#include "model/memory_kind.h"
 #include "model/model.h"
-
-enum memory_kind {
-    MEMORY_UNKNOWN,
-    MEMORY_HOST, /* whether it is pinned is not known */
-    MEMORY_PAGEABLE,
-    MEMORY_PINNED,
-    MEMORY_DEVICE,
-    MEMORY_MANAGED,
-    MEMORY_ARRAY,
-    MEMORY_PEER,
-};
 
 /* Where work of one type went last, which spares the next its look-ups. It starts as zeros. */
 struct work_memo {
