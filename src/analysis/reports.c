@@ -4,6 +4,7 @@
 #include "analysis/console.h"
 #include "analysis/pipelines/catalog.h"
 #include "analysis/python/profile.h"
+#include "analysis/simulation/hot_spots.h"
 
 #define RANGES KIND_BIT(KIND_RANGE)
 #define KERNELS KIND_BIT(KIND_KERNEL)
@@ -127,6 +128,15 @@ const struct report_kind report_kinds[] = {
      "A row for each kernel and source line. It needs --gpu-pc-sampling. The samples have no "
      "times, so it always covers the whole run.",
      .applies = report_gpu_pc_sum_applies},
+    {"sim_kernel_sum", "Simulated kernels", 0, REPORT_BY_DEFAULT, report_sim_kernel_sum,
+     "A row for each kernel that `tutti sim` timed. It always covers the whole run.",
+     series_has_simulated_code},
+    {"sim_line_sum", "Simulated kernels, by source line", 0, 0, report_sim_line_sum,
+     "A row for each kernel and source line, the hottest first. It always covers the whole run.",
+     series_has_simulated_code},
+    {"sim_instr_sum", "Simulated kernels, by instruction", 0, 0, report_sim_instr_sum,
+     "A row for each kernel and instruction, in their order. It always covers the whole run.",
+     series_has_simulated_code},
     {"pipeline_sum", "Pipelines", 0, REPORT_BY_DEFAULT, report_pipeline_sum,
      "A row for each pipeline, by GPU time. A pass that uses several is one row for all, unless "
      "it is recorded with --time-every-action.",

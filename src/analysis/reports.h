@@ -53,4 +53,5 @@ report_function report_nvtx_sum, report_nvtx_pushpop_trace, report_nvtx_gpu_proj
     report_op_sum, report_frame_sum, report_frame_trace, report_pipeline_sum, report_shader_sum,
     report_rank_sum, report_clock_sum, report_rank_step_sum, report_rank_traffic_sum,
     report_collective_trace, report_mpi_event_sum, report_mpi_msg_size_sum, report_nccl_sum,
-    report_openmp_sum, report_nic_sum;
+    report_openmp_sum, report_nic_sum, report_sim_kernel_sum, report_sim_line_sum,
+    report_sim_instr_sum;

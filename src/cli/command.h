@@ -14,4 +14,4 @@ struct command {
 
 extern const struct command profile_command, view_command, stats_command, query_command,
     import_command, export_command, status_command, analyze_command, diff_command, launch_command,
-    start_command, stop_command, snapshot_command, sessions_command, merge_command;
+    start_command, stop_command, snapshot_command, sessions_command, merge_command, sim_command;

@@ -8,9 +8,10 @@
 #include "cli/project.h"
 
 static const struct command *const commands[] = {
-    &profile_command, &analyze_command, &view_command,  &stats_command,    &diff_command,
-    &query_command,   &import_command,  &merge_command, &export_command,   &status_command,
-    &launch_command,  &start_command,   &stop_command,  &snapshot_command, &sessions_command,
+    &profile_command, &analyze_command,  &view_command,     &stats_command,
+    &diff_command,    &query_command,    &import_command,   &merge_command,
+    &export_command,  &status_command,   &launch_command,   &start_command,
+    &stop_command,    &snapshot_command, &sessions_command, &sim_command,
 };
 
 static const struct command *find_command(const char *name, struct error *error)
@@ -39,8 +40,8 @@ static int run_command(const struct command *command, char **words)
     struct error error;
     struct arguments arguments;
     int status = EXIT_SUCCESS;
-    bool is_parsed =
-        arguments_parse(&arguments, command->id, command->id == COMMAND_PROFILE, words, &error);
+    bool runs_program = command->id == COMMAND_PROFILE || command->id == COMMAND_SIM;
+    bool is_parsed = arguments_parse(&arguments, command->id, runs_program, words, &error);
     if (is_parsed && arguments_flag(&arguments, OPTION_HELP)) {
         help_print_command(command);
     } else if (!is_parsed || !project_read(&arguments, command->id, &error)) {
@@ -50,7 +51,7 @@ static int run_command(const struct command *command, char **words)
     } else {
         vec_each (name, &arguments.ignored)
             say("note: --%s has no effect in this version", *name);
-        if (command->id != COMMAND_PROFILE)
+        if (!runs_program)
             nsight_names_resolve(&arguments);
         status = command->run(&arguments);
     }

@@ -2,7 +2,7 @@
 
 /* In the order of trying: the laxer a format's test, the later. */
 static const struct import_format *const formats[] = {
-    &sqlite_format,      &nsys_rep_format,    &chrome_json_format,
+    &sqlite_format,      &nsys_rep_format,    &ascend_bin_format, &chrome_json_format,
     &rocprof_csv_format, &perf_script_format, &folded_format,
 };
 

@@ -2,7 +2,12 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "store/block.h"
 
 enum { DEEPEST = 4 };
 enum entry_class { ENTRY_REPORT, ENTRY_FILE, ENTRY_FOLDER, ENTRY_OTHER };
@@ -15,12 +20,17 @@ bool path_is_folder(const char *path)
 
 static enum entry_class class_of(const char *path)
 {
+    static const char *const extensions[] = {"tutti",  "json", "gz", "zst",
+                                             "sqlite", "sql",  "db", "nvvp"};
     const char *extension = strrchr(path, '.');
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? ENTRY_FOLDER : ENTRY_OTHER;
-    return extension && strcmp(extension, ".tutti") == 0 ? ENTRY_REPORT : ENTRY_FILE;
+    for (size_t i = 0; extension && i < COUNT_OF(extensions); i++)
+        if (strcmp(extension + 1, extensions[i]) == 0)
+            return i ? ENTRY_FILE : ENTRY_REPORT;
+    return ENTRY_OTHER;
 }
 
 static int is_shown(const struct dirent *entry)
@@ -50,9 +60,40 @@ static enum entry_class list_best(const char *folder, struct dirent **entries, i
     return best_class;
 }
 
+static bool is_report(const char *path)
+{
+    char head[64];
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool has_magic =
+        file_read_at(fd, head, sizeof head, 0) && block_has_file_magic(view_of(head, sizeof head));
+    if (fd >= 0)
+        close(fd);
+    return has_magic;
+}
+
+/* The file that stands for a simulator's folder, or NULL. Ascend's binary may lack the trace. */
+static char *find_simulation(const char *folder)
+{
+    char *binary = xformat("%s/visualize_data.bin", folder),
+         *trace = xformat("%s/trace.json", folder);
+    char *dump = xformat("%s/../dump", folder);
+    bool has_binary = access(binary, F_OK) == 0, has_trace = access(trace, F_OK) == 0;
+    char **found = has_binary && (!has_trace || is_report(binary))     ? &binary
+                   : has_trace && (has_binary || path_is_folder(dump)) ? &trace
+                                                                       : NULL;
+    char *path = found ? xstrdup(*found) : NULL;
+    free(binary);
+    free(trace);
+    free(dump);
+    return path;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST */
 static bool add_folder(struct paths *paths, const char *folder, int depth, struct error *error)
 {
+    char *simulation = find_simulation(folder);
+    if (simulation)
+        return (*vec_push(paths) = simulation);
     struct dirent **entries;
     int count = scandir(folder, &entries, is_shown, versionsort);
     if (count < 0)

@@ -28,6 +28,18 @@
     X(special_cycles, "the special pipe") X(tensor_cycles, "the tensor pipe") \
     X(load_store_cycles, "the load/store pipe") X(l2_cycles, "L2") X(dram_cycles, "DRAM")
 
+/* Of a kernel, before those. Occupancy is the launches' mean, and the peak is in bytes a second. */
+#define KERNEL_FIGURES(X) \
+    X(launches) X(sampled_launches) X(time) X(cycles) X(instructions) X(blocks) X(timed_blocks) \
+    X(occupancy) X(dram_peak)
+
+enum kernel_figure {
+#define X(name) FIGURE_##name,
+    KERNEL_FIGURES(X)
+#undef X
+    FIGURE_COUNT
+};
+
 enum stall {
 #define X(name, title) STALL_##name,
     STALLS(X)
@@ -50,7 +62,8 @@ enum total {
 };
 /* clang-format on */
 
-#define KEY_OF(name, ...) #name,
+#define KEY_AND_COMMA(name, ...) #name,
+#define TITLE_AND_COMMA(name, title) title,
 
 struct instruction_cost {
     double counts[INSTRUCTION_COUNT_COUNT], cycles[STALL_COUNT]; /* the second over all warps */

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/timeline/dependencies.h"
-#include "analysis/timeline/ncu_command.h"
+#include "analysis/timeline/kernel_command.h"
 #include "analysis/timeline/tile.h"
 #include "server/routes.h"
 
@@ -212,7 +212,7 @@ void answer_dependencies(struct request *request)
     dependencies_free(&found);
 }
 
-void answer_ncu(struct request *request)
+static void answer_command(struct request *request, const char *tool)
 {
     struct found_event event;
     if (!request_event(request, &event))
@@ -222,7 +222,17 @@ void answer_ncu(struct request *request)
         return;
     }
     struct buffer command = {0};
-    ncu_command_add(&command, request->outline->store, &event);
+    kernel_command_add(&command, tool, request->outline->store, &event);
     json_add_text(&request->body, "command", buffer_text(&command));
     vec_free(&command);
+}
+
+void answer_ncu(struct request *request)
+{
+    answer_command(request, NCU_COMMAND);
+}
+
+void answer_sim(struct request *request)
+{
+    answer_command(request, SIM_COMMAND);
 }

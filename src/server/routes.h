@@ -19,9 +19,9 @@ const struct api_route *route_named(const char *name);
 void route_run(route_function *answer, struct request *request);
 
 route_function answer_outline, answer_tiles, answer_event, answer_dependencies, answer_ncu,
-    answer_events, answer_stats, answer_console, answer_sql, answer_counters, answer_frames,
-    answer_pipeline, answer_functions, answer_analysis, answer_critical_path, answer_diff,
-    answer_ranks;
+    answer_sim, answer_events, answer_stats, answer_console, answer_sql, answer_counters,
+    answer_frames, answer_pipeline, answer_functions, answer_analysis, answer_critical_path,
+    answer_diff, answer_ranks, answer_hot_spots;
 
 /* Adds an event's name, a number to choose its colour by, its own colour or 0, and its kind. */
 void json_add_look(struct buffer *out, const struct outline *outline, uint32_t label, unsigned kind,

@@ -187,6 +187,7 @@ def test_the_probe_needs_only_an_old_libc_and_exports_only_hooks():
         "tutti_cuda_complaint_v1",
         "clGetLayerInfo",
         "clInitLayer",
+        *(f"ncclProfiler_v{version}" for version in range(3, 7)),
         "tutti_get_annotations_v1",
         "tutti_get_capture_v1",
         "tutti_join_v1",

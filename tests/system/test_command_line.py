@@ -37,7 +37,7 @@ from support import ROOT, Report, built, profile, run, tutti
         ("stats", 2, "needs a report"),
         ("stats absent.tutti", 1, "cannot read absent.tutti: No such file"),
         ("stats /etc/passwd", 1, "cannot read /etc/passwd"),
-        ("stats /etc", 1, "is a folder"),
+        ("stats /proc/sys/fs", 1, "is a folder"),
         ("stats -r nvtx_summ x", 2, "did you mean 'nvtx_sum'?"),
         ("stats -f xlsx x", 2, "choose table, csv or json"),
         ("query x", 2, "one SQL statement"),

@@ -101,7 +101,7 @@ def test_a_window_is_in_the_jobs_time(job):
     aligned = skewed(job)
     window = ["--window-range", "rebalance/5"]
     ranges = {row["Range"]: row["Instances"] for row in table("nvtx_sum", *window, "skewed")}
-    assert (ranges["step"], ranges["rebalance"]) == (4, 1)
+    assert (ranges[":step"], ranges[":rebalance"]) == (4, 1)
     apart, whole = (by_rank(table("rank_sum", *window, path), "Wait (ns)") for path in ("skewed", aligned.path))
     assert apart == pytest.approx(whole, abs=MS)
     assert apart[0] > 10 * MS

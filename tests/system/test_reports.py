@@ -290,7 +290,7 @@ def test_every_report_fits_the_terminal(pipeline, width):
 
 def test_help_explains_every_column_and_the_manual_every_report(pipeline):
     manual = (Path(__file__).parents[2] / "docs" / "reports.md").read_text()
-    assert len(report_names()) == 35
+    assert len(report_names()) == 48
     for name in report_names():
         text = tutti("stats", "--help-reports", name).stdout
         explained = dict(re.findall(r"^  (\S.*?)  +(\w.*)$", text, re.M))

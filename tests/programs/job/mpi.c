@@ -102,7 +102,7 @@ static __attribute__((noinline)) void wait_for_checkpoint(void)
 {
     work("checkpoint", 600000);
     tutti_range_push("stuck in checkpoint");
-    for (alarm(1);;)
+    for (alarm(2);;)
         usleep(100000);
 }
 
@@ -112,7 +112,7 @@ static void hang(void)
     reduce();
     if (rank == odd)
         wait_for_checkpoint();
-    alarm(1);
+    alarm(2);
     reduce();
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/timeline/ncu_command.h"
+#include "analysis/timeline/kernel_command.h"
 
 #include <inttypes.h>
 
@@ -10,7 +10,7 @@ static bool has_base_name(const char *full, const char *base)
     return own.size == strlen(base) && memcmp(own.at, base, own.size) == 0;
 }
 
-/* Streams overtake each other, and Nsight Compute counts in the order of the launches. This gives
+/* Streams overtake each other, and the tools count in the order of the launches. This gives
  * how many more of the track's kernels were launched before that one than started before it. */
 static int64_t count_overtaken(struct store *store, uint32_t track, const struct row *kernel,
                                int64_t launch_ts)
@@ -99,11 +99,12 @@ static void add_program(struct buffer *out, const char *command)
     vec_free(&word);
 }
 
-void ncu_command_add(struct buffer *out, struct store *store, const struct found_event *kernel)
+void kernel_command_add(struct buffer *out, const char *tool, struct store *store,
+                        const struct found_event *kernel)
 {
     struct view name = kernel_base_name(store_label(store, kernel->row.label).name);
     char *base = xformat("%.*s", (int)name.size, name.at);
-    buffer_add_text(out, "ncu --set full --kernel-name");
+    buffer_format(out, "%s --kernel-name", tool);
     add_word(out, base);
     buffer_format(out, " --launch-skip %" PRId64 " --launch-count 1",
                   count_earlier_launches(store, kernel, base));
