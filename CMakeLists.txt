@@ -102,7 +102,6 @@ configure_file(include/tutti.h include/tutti.h COPYONLY)
 
 install(TARGETS tutti DESTINATION bin)
 install(TARGETS ${PROBES} DESTINATION lib/tutti)
-install(TARGETS tutti-sim ${STAND_INS} DESTINATION lib/tutti/sim)
 install(FILES include/tutti.h DESTINATION include)
 install(DIRECTORY python/tutti DESTINATION lib/tutti/python PATTERN __pycache__ EXCLUDE)
 

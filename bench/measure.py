@@ -83,5 +83,9 @@ class Figures:
         verdict = "met" if value <= limit else "MISSED"
         self.show(what, value, unit, f"target {limit:g}: {verdict}. {detail}")
 
+    def at_least(self, what: str, value: float, limit: float, unit: str) -> None:
+        self.missed += value < limit
+        self.show(what, value, unit, f"target {limit:g}: {'met' if value >= limit else 'MISSED'}.")
+
     def skip(self, what: str, why: str) -> None:
         print(f"  {what:<50}not measured: {why}", flush=True)

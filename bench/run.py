@@ -14,6 +14,7 @@ import importing
 import interpreters
 import jobs
 import recording
+import simulating
 import threads
 import viewing
 from measure import Figures
@@ -39,6 +40,7 @@ BENCHMARKS = {
         analyzing.what_if,
         analyzing.analysis_scale,
         jobs.many_ranks,
+        simulating.simulator,
         viewing.viewer,
         viewing.viewer_motion,
     )

@@ -118,6 +118,11 @@ find_cupti_headers() {
     fi
 }
 
+find_nvcc() {
+    command -v nvcc || command -v /usr/local/cuda/bin/nvcc ||
+        { need_conda nvcc cuda-nvcc=13.0 cuda-nvrtc-dev=13.0 && echo "$tools/nvcc/bin/nvcc"; }
+}
+
 # build FOLDER [CMAKE OPTION...]
 build() {
     local folder=$root/$1

@@ -31,7 +31,7 @@ enum {
 
 enum dump_type {
     DUMP_PROCESS, /* its name */
-    DUMP_NOTE, /* a name, a message, and whether it is an error */
+    DUMP_NOTE, /* a name, a message, whether it is an error, and maybe a caller's file and offset */
     DUMP_CODE, /* a dumped_code, the name, and then its places and instructions, each with its texts
                 */
     DUMP_CORE, /* of the next work: a dumped_core, its dumped_costs and its dumped_issues */

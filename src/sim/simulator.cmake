@@ -13,6 +13,10 @@ target_link_libraries(simulator PUBLIC sources zstd Threads::Threads m)
 target_compile_options(simulator PUBLIC -fPIC -fvisibility=hidden
                        PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
+if(TUTTI_FUZZ)
+  return()
+endif()
+
 file(GLOB STAND_IN_SOURCES CONFIGURE_DEPENDS src/sim/cuda/*.c src/base/*.c)
 list(FILTER STAND_IN_SOURCES EXCLUDE REGEX "versions\\.c$")
 add_library(tutti-sim SHARED ${STAND_IN_SOURCES} src/sim/chip.c src/analysis/names.c
@@ -34,3 +38,4 @@ foreach(name libcudart.so.13 libcudart.so.12 libcuda.so.1)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tutti/sim)
   list(APPEND STAND_INS ${target})
 endforeach()
+install(TARGETS tutti-sim ${STAND_INS} DESTINATION lib/tutti/sim)

@@ -1,6 +1,8 @@
 /* What every call has in common: the lock, the host's clock, handles, and the dump. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -129,6 +131,29 @@ int tell(int result, bool is_error, const char *name, const char *format, ...)
     vec_free(&payload);
     free(message);
     return result;
+}
+
+int tell_unsupported(const char *function, const void *return_address)
+{
+    Dl_info symbol;
+    struct link_map *module = NULL;
+    struct buffer payload = {0};
+    char *message =
+        xformat("the simulator does not support %s, which the program called", function);
+    dladdr1(return_address, &symbol, (void **)&module, RTLD_DL_LINKMAP);
+    char *path =
+        module ? realpath(*module->l_name ? module->l_name : "/proc/self/exe", NULL) : NULL;
+    buffer_add_string(&payload, "unsupported");
+    buffer_add_string(&payload, message);
+    buffer_add_varint(&payload, true);
+    buffer_add_string(&payload, path);
+    buffer_add_varint(&payload, (uintptr_t)return_address - 1 - (module ? module->l_addr : 0));
+    if (!map_put(&host.told, (uintptr_t)return_address, &host))
+        dump_add(DUMP_NOTE, &payload);
+    vec_free(&payload);
+    free(message);
+    free(path);
+    return CUDA_NOT_SUPPORTED;
 }
 
 void *handle_create(enum handle_kind kind, size_t size)

@@ -100,6 +100,7 @@ void host_wait_for(struct mark mark);
 void dump_add(enum dump_type type, const struct buffer *payload);
 /* For the user, once for each message. An error fails the command. It gives `result`. */
 int tell(int result, bool is_error, const char *name, const char *format, ...) PRINTF_LIKE(4, 5);
+int tell_unsupported(const char *function, const void *return_address);
 void *handle_create(enum handle_kind kind, size_t size);
 /* NULL unless it is a live one of that kind. */
 void *handle_check(const void *handle, enum handle_kind kind);

@@ -2,6 +2,7 @@
 import type { Analysis, Comparison, Piece } from "./answers";
 import type { FrameRow, Pipeline } from "./graphics";
 import type { Ranks } from "./ranks";
+import type { KernelProfile } from "./simulation";
 
 export interface ShelvedReport {
   path: string;
@@ -222,6 +223,8 @@ export interface JobRoutes {
   "filtered-outline": Outline;
   dependencies: Graph;
   ncu: { command: string };
+  sim: { command: string };
+  "hot-spots": KernelProfile;
   events: Table<ListedEvent> & { total?: number | null };
   stats: Table;
   console: Table<ConsoleLine> & { total: number };

@@ -17,13 +17,26 @@ const DEVICE_KINDS = new Set([
   "draw",
 ]);
 
-async function copyNcuCommand(report: Report, { id, ts, source }: EventDetails): Promise<void> {
-  const { command } = await report.run("ncu", { id, ts });
+async function copyCommand(
+  report: Report,
+  route: "ncu" | "sim",
+  { id, ts, source }: EventDetails,
+): Promise<void> {
+  const { command } = await report.run(route, { id, ts });
+  const tool = route === "ncu" ? "Nsight Compute" : "The simulator";
   const use =
     source === "CUDA"
       ? "It profiles just that launch:"
-      : `Nsight Compute needs a CUDA build of the program, and this kernel ran on ${source || "another API"}.`;
+      : `${tool} needs a CUDA build of the program, and this kernel ran on ${source || "another API"}.`;
   tell(`${(await copy(command)) ? "Copied." : "Copy this."} ${use}`, command);
+}
+
+function copier(title: string, key: string, route: "ncu" | "sim"): Command {
+  const action: Command["action"] = (report) => {
+    const event = report.picks.last.value;
+    return event?.kind === "kernel" && (() => copyCommand(report, route, event));
+  };
+  return { title, keys: [key], action };
 }
 
 function stepper(title: string, key: string, step: (report: Report) => Promise<void>): Command {
@@ -129,14 +142,8 @@ export const events = {
       () =>
         criticalPath.step(-1),
   },
-  ncu: {
-    title: "Copy ncu command",
-    keys: ["K"],
-    action: (report) => {
-      const event = report.picks.last.value;
-      return event?.kind === "kernel" && (() => copyNcuCommand(report, event));
-    },
-  },
+  ncu: copier("Copy ncu command", "K", "ncu"),
+  sim: copier("Copy tutti sim command", "Shift+K", "sim"),
   nameLaunches: {
     title: "Label launches by kernel name",
     keys: ["L"],

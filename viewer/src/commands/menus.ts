@@ -42,6 +42,7 @@ export const EVENT_COMMANDS = [
   events.curves,
   events.focus,
   events.ncu,
+  events.sim,
 ];
 const ROW_COMMANDS = [rows.pin, rows.stack, rows.listEvents, rows.listFunctions];
 

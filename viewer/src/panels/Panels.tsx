@@ -17,6 +17,7 @@ import { Diagnostics } from "./Diagnostics";
 import { Events } from "./Events";
 import { Frames } from "./Frames";
 import { Functions } from "./Functions";
+import { HotSpots } from "./HotSpots";
 import { Chip } from "./Pane";
 import { Pipelines } from "./Pipelines";
 import { Properties } from "./Properties";
@@ -39,6 +40,7 @@ const CONTENTS = {
   Pipelines,
   Console,
   Ranks,
+  "Hot spots": HotSpots,
 };
 
 /** What narrows the view now, each with the way out. */

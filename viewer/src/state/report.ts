@@ -28,6 +28,7 @@ export const PANELS = [
   "Pipelines",
   "Console",
   "Ranks",
+  "Hot spots",
 ] as const;
 export type Panel = (typeof PANELS)[number];
 
@@ -36,6 +37,10 @@ const ROWS_NEEDED: Partial<Record<Panel, string>> = {
   Frames: "frames",
   Pipelines: "pipelines",
   Console: "console",
+};
+const TABLES_NEEDED: Partial<Record<Panel, string>> = {
+  Ranks: "rank_sum",
+  "Hot spots": "sim_kernel_sum",
 };
 
 export const FUNCTION_VIEWS = ["Flame graph", "Icicle", "Top-down", "Bottom-up", "Flat"] as const;
@@ -96,13 +101,15 @@ export class Report {
     this.rows = new Rows(outline.rows, this.dependencies);
     const kinds = new Set<string | undefined>([undefined, ...outline.rows.map(({ kind }) => kind)]);
     const tables = outline.tables.filter((table) => table.applies).map(({ name }) => name);
-    this.panels = PANELS.filter((panel) =>
-      panel === "Ranks" ? tables.includes("rank_sum") : kinds.has(ROWS_NEEDED[panel]),
-    );
+    this.panels = PANELS.filter((panel) => {
+      const table = TABLES_NEEDED[panel];
+      return table ? tables.includes(table) : kinds.has(ROWS_NEEDED[panel]);
+    });
     if (kinds.has("frames")) start(this.findStutters());
 
     this.statsTable.value = FIRST_TABLES.find((name) => tables.includes(name)) ?? tables[0] ?? "";
     if (!outline.events) this.panel.value = "Diagnostics";
+    else if (this.panels.includes("Hot spots")) this.panel.value = "Hot spots";
     else if (outline.rows.every(({ kind, strips }) => kind === "samples" || !strips.length))
       this.panel.value = "Functions";
     else if (tables.length && outline.events <= EVENTS_SCANNED_UNASKED)
