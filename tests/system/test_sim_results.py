@@ -15,18 +15,18 @@ def driver():
 
 
 def assert_all_ok(program, count, *options):
-    lines = Simulation(*options, program).stdout.splitlines()
+    lines = Simulation("-q", "--timeout", 60, *options, program).stdout.splitlines()
     assert [line for line in lines if not line.endswith(" ok")] == []
     assert len(lines) == count
 
 
-@pytest.mark.parametrize(("name", "count"), [("arithmetic", 32), ("teamwork", 17)])
+@pytest.mark.parametrize(("name", "count"), [("arithmetic", 32), ("teamwork", 18)])
 def test_results_equal_the_cpus(name, count):
     assert_all_ok(compiled(PROGRAMS / f"{name}.cu"), count)
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("name", "count"), [("arithmetic", 32), ("teamwork", 17)])
+@pytest.mark.parametrize(("name", "count"), [("arithmetic", 32), ("teamwork", 18)])
 @pytest.mark.parametrize("flag", ["-G", "-arch=sm_90"])
 def test_so_do_those_of_other_builds(name, count, flag):
     program = compiled(PROGRAMS / f"{name}.cu", flag, "-compress-mode=speed", name=name + flag)

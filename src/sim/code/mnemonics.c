@@ -4,6 +4,9 @@
 
 #include "sim/code/decoder.h"
 
+/* clang-format off */
+#define PACKED(name) {name "2", OP_PACKED, "Uuuu", "add", "sat"}, {name "4", OP_PACKED, "Uuuu", "add", "sat"}
+/* clang-format on */
 #define COMBINATIONS "and or xor add min max inc dec exch cas"
 
 /* A letter for each operand. Capitals are written.
@@ -53,6 +56,13 @@ static const struct form forms[] = {
     {"fns", OP_FNS, "Tuuu"},
     {"dp4a", OP_DP4A, "Uuuu"},
     {"dp2a", OP_DP2A, "Uuuu", "lo hi"},
+    PACKED("vadd"),
+    PACKED("vsub"),
+    PACKED("vavrg"),
+    PACKED("vabsdiff"),
+    PACKED("vmin"),
+    PACKED("vmax"),
+    PACKED("vset"),
     {"and", OP_AND, "Ttt"},
     {"or", OP_OR, "Ttt"},
     {"xor", OP_XOR, "Ttt"},
@@ -203,7 +213,8 @@ static bool read_word(struct view word, const struct form *form, struct op *op, 
     else if (vector)
         op->vector = vector;
     else
-        return ((op->opcode == OP_SETP || op->opcode == OP_SET) && read_relation(word, op)) ||
+        return ((op->opcode == OP_SETP || op->opcode == OP_SET || op->opcode == OP_PACKED) &&
+                read_relation(word, op)) ||
                (op->opcode >= OP_LDMATRIX && op->opcode <= OP_MMA && read_shape(word, op)) ||
                read_rounding(word, op) || is_hint(word);
     return true;
@@ -230,6 +241,12 @@ const struct form *mnemonic_read(struct view mnemonic, struct op *op, struct err
     op->source_type = type_count > 1 ? types[1] : types[0];
     if (op->opcode >= OP_ADD && op->opcode <= OP_MAD_HIGH && form->name[3] == 'c')
         op->flags |= 1U << FLAG_CARRIES_IN;
+    if (op->opcode == OP_PACKED) {
+        struct view stem = view_of(form->name, strlen(form->name) - 1);
+        op->packed.operation = place_among(stem, "vadd vsub vavrg vabsdiff vmin vmax vset");
+        op->packed.parts = (uint8_t)(stem.at[stem.size] - '0');
+        return type_count > 1 && types[type_count - 1] == types[type_count - 2] ? form : NULL;
+    }
     if (op->opcode == OP_MMA) {
         /* wmma names only its accumulators' types, if the factors are halves. */
         op->source_type = type_count == 2 ? TYPE_f16 : types[1];

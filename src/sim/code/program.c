@@ -5,44 +5,52 @@
 
 enum { MOST_PARAMETER_BYTES = 32764, MOST_REGISTER_BYTES = 1 << 26 };
 
-static uint64_t take_position(struct lexer *lexer, uint64_t *file, uint64_t *line)
+/* Reads a position, for which `place` gets its file and line; and gives a key to it. */
+static uint64_t take_position(struct decoder *decoder, struct source_place *place)
 {
-    uint64_t column = 0;
-    *file = *line = 0;
-    if (take_count(lexer, file) && take_count(lexer, line))
-        take_count(lexer, &column);
-    return hash_mix(hash_mix(hash_mix(0, *file), *line), column);
+    uint64_t file = 0, line = 0, column = 0;
+    if (take_count(&decoder->lexer, &file) && take_count(&decoder->lexer, &line))
+        take_count(&decoder->lexer, &column);
+    place->file = map_get(&decoder->program->module->files, file);
+    place->line = (uint32_t)line;
+    return hash_mix(hash_mix(hash_mix(0, file), line), column);
 }
 
-/* What is inlined names the position of its caller, whose own .loc has come just before. */
+/* Gives 0 for line 0, which is code that the compiler made up. */
+static uint32_t number_place(struct decoder *decoder, struct source_place place)
+{
+    uint64_t key = hash_bytes(hash_mix(hash_mix((uintptr_t)place.file, place.line), place.caller),
+                              place.function.at, place.function.size);
+    uintptr_t number = (uintptr_t)map_get(&decoder->places, key);
+    if (!number && place.line && place.file) {
+        number = decoder->program->places.count;
+        *vec_push(&decoder->program->places) = place;
+        map_put(&decoder->places, key, (void *)number);
+    }
+    return (uint32_t)number;
+}
+
+/* What is inlined names its caller's position. If that is inlined too, its .loc has come before. */
 static void read_location(struct decoder *decoder, struct view function)
 {
-    struct program *program = decoder->program;
     struct lexer *lexer = &decoder->lexer;
-    uint64_t file, line, position = take_position(lexer, &file, &line), other;
-    struct source_place place = {map_get(&program->module->files, file), function, (uint32_t)line};
+    struct source_place place = {.function = function}, caller = place;
+    uint64_t position = take_position(decoder, &place), offset;
     for (struct view word; take_sign(lexer, ',') && take_word(lexer, &word);) {
         if (is_word(word, "inlined_at")) {
-            place.caller = (uint32_t)(uintptr_t)map_get(&decoder->places,
-                                                        take_position(lexer, &other, &other));
+            uintptr_t known = (uintptr_t)map_get(&decoder->places, take_position(decoder, &caller));
+            place.caller = known ? (uint32_t)known : number_place(decoder, caller);
         } else if (take_word(lexer, &word)) {
-            const char *name = map_get(&program->module->debug_strings, scoped_key(word, 0));
+            const char *name =
+                map_get(&decoder->program->module->debug_strings, scoped_key(word, 0));
             place.function = name ? view_of(name, strlen(name)) : function;
             if (take_sign(lexer, '+'))
-                take_count(lexer, &other);
+                take_count(lexer, &offset);
         }
     }
-    /* Line 0 is code that the compiler made up. */
-    if (!line || !place.file)
-        return;
-    uint64_t key = hash_bytes(hash_mix(hash_mix(file, line), place.caller), place.function.at,
-                              place.function.size);
-    if (!(decoder->place = (uint32_t)(uintptr_t)map_get(&decoder->places, key))) {
-        decoder->place = (uint32_t)program->places.count;
-        *vec_push(&program->places) = place;
-        map_put(&decoder->places, key, (void *)(uintptr_t)decoder->place);
-    }
-    map_put(&decoder->places, position, (void *)(uintptr_t)decoder->place);
+    uint32_t number = number_place(decoder, place);
+    if (number)
+        map_put(&decoder->places, position, (void *)(uintptr_t)(decoder->place = number));
 }
 
 static void skip_statement(struct lexer *lexer)

@@ -23,6 +23,7 @@ enum opcode {
     OP_ADD, OP_SUB, OP_MUL, OP_MAD, OP_DIV, OP_ABS, OP_NEG, OP_MIN, OP_MAX,
     OP_MUL_HIGH, OP_MUL_WIDE, OP_MAD_HIGH, OP_MAD_WIDE, OP_MUL24, OP_MAD24, OP_SAD, OP_REM,
     OP_POPC, OP_CLZ, OP_BFIND, OP_BREV, OP_BFE, OP_BFI, OP_BMSK, OP_SZEXT, OP_FNS, OP_DP4A, OP_DP2A,
+    OP_PACKED,
     OP_AND, OP_OR, OP_XOR, OP_NOT, OP_CNOT, OP_LOP3, OP_SHL, OP_SHR, OP_SHF, OP_PRMT,
     OP_COPYSIGN, OP_RCP, OP_SQRT, OP_RSQRT, OP_SIN, OP_COS, OP_LG2, OP_EX2, OP_TANH,
     OP_LOAD, OP_STORE, OP_ATOMIC, OP_COPY, OP_COPY_COMMIT, OP_COPY_WAIT, OP_FENCE,
@@ -66,6 +67,15 @@ enum combination {
     WITH_DEC,
     WITH_EXCH,
     WITH_CAS
+};
+enum packed {
+    PACKED_ADD = 1,
+    PACKED_SUB,
+    PACKED_AVERAGE,
+    PACKED_DISTANCE,
+    PACKED_MIN,
+    PACKED_MAX,
+    PACKED_SET
 };
 enum fragment { FRAGMENT_A = 1, FRAGMENT_B, FRAGMENT_C };
 enum builtin { BUILTIN_NONE, BUILTIN_PRINTF, BUILTIN_ASSERT, BUILTIN_MALLOC, BUILTIN_FREE };
@@ -112,6 +122,9 @@ struct op {
         struct extent targets; /* among the program's */
         struct call_site *call;
         struct matrix_shape shape;
+        struct {
+            uint8_t operation, parts;
+        } packed;
         int64_t source_offset; /* of a copy */
         const char *refusal; /* why it is unsupported */
     };

@@ -91,10 +91,9 @@ static void exit_lanes(struct warp *warp, struct strand *strand, uint32_t mask)
 static ALWAYS_INLINE void branch_to(struct warp *warp, struct strand *strand, const struct op *op,
                                     uint32_t mask, uint32_t target)
 {
-    const struct segment *segments = warp->block->grid->program->segments.items;
     strand = strand_split(warp, strand, mask);
     strand->segment = target;
-    if (UNLIKELY(warp->polls >= PATIENCE) && segments[target].rank <= segments[op->segment].rank) {
+    if (UNLIKELY(warp->polls >= PATIENCE) && target <= op->segment) {
         strand->state = STRAND_YIELDING;
         warp->polls = 0;
     }
@@ -145,7 +144,7 @@ static NOINLINE void check_for_end(struct warp *warp, const struct op *op, uint3
         longjmp(warp->block->worker->escape, 1);
     if (grid->deadline && clock_ns(CLOCK_MONOTONIC) > grid->deadline)
         warp_fault(warp, op, first_lane(mask), FAULT_TIMEOUT,
-                   "it was still running at the timeout; its profile so far is kept");
+                   "it was still running at the --timeout; its profile so far is kept");
 }
 
 static ALWAYS_INLINE void count_segment(struct warp *warp, const struct strand *strand,

@@ -93,6 +93,30 @@ static uint64_t dot_product(const struct op *op, uint64_t a, uint64_t b)
     return sum;
 }
 
+static uint64_t packed_result(const struct op *op, uint64_t a, uint64_t b, uint64_t c)
+{
+    unsigned bits = 32U / op->packed.parts;
+    int64_t least = type_is_signed(op->type) ? -(1 << (bits - 1)) : 0;
+    uint64_t result = op->mode ? c : 0;
+    for (unsigned at = 0; at < 32; at += bits) {
+        int64_t x = (int64_t)extracted(op->source_type, a, at, bits),
+                y = (int64_t)extracted(op->source_type, b, at, bits);
+        unsigned relation = x < y ? IS_LESS : x > y ? IS_GREATER : IS_EQUAL;
+        const int64_t parts[] = {[PACKED_ADD] = x + y,
+                                 x - y,
+                                 (x + y + (x + y >= 0)) >> 1,
+                                 llabs(x - y),
+                                 MIN(x, y),
+                                 MAX(x, y),
+                                 (op->relation & relation) != 0};
+        int64_t part = parts[op->packed.operation];
+        if (op_has(op, FLAG_sat))
+            part = MIN(MAX(part, least), least + (1 << bits) - 1);
+        result += op->mode ? (uint64_t)part : ((uint64_t)part & low_bits(bits)) << at;
+    }
+    return as_type(TYPE_s32, result);
+}
+
 static uint64_t by_table(uint64_t table, uint64_t a, uint64_t b, uint64_t c)
 {
     uint64_t result = 0;
@@ -131,6 +155,8 @@ static uint64_t bit_result(const struct op *op, uint64_t a, uint64_t b, uint64_t
     case OP_DP4A:
     case OP_DP2A:
         return dot_product(op, a, b) + c;
+    case OP_PACKED:
+        return packed_result(op, a, b, c);
     case OP_LOP3:
         return by_table(d, a, b, c);
     case OP_SHF:
@@ -199,18 +225,18 @@ static ALWAYS_INLINE uint64_t result_of(enum opcode code, enum type type, const 
     }
 }
 
-/* A subtraction's carry is its borrow. */
+/* A subtraction adds the complement, so its carry means no borrow; nvcc's own code relies on that.
+ */
 static uint64_t with_carry(struct warp *warp, const struct op *op, unsigned lane, uint64_t a,
                            uint64_t b, uint64_t c)
 {
     uint64_t all = low_bits(type_bits(op->type)),
-             carry = op_has(op, FLAG_CARRIES_IN) ? warp->carries >> lane & 1 : 0;
+             carry = op_has(op, FLAG_CARRIES_IN) ? warp->carries >> lane & 1 : op->opcode == OP_SUB;
     if (op->opcode == OP_MAD || op->opcode == OP_MAD_HIGH) {
         a = result_of(op->opcode, op->type, op, a, b, 0, 0);
         b = c;
     }
-    __uint128_t sum = op->opcode == OP_SUB ? (__uint128_t)(a & all) - (b & all) - carry
-                                           : (__uint128_t)(a & all) + (b & all) + carry;
+    __uint128_t sum = (__uint128_t)(a & all) + ((op->opcode == OP_SUB ? ~b : b) & all) + carry;
     if (op_has(op, FLAG_cc))
         warp->carries = (warp->carries & ~(1U << lane)) | (uint32_t)(sum > all) << lane;
     return (uint64_t)sum;

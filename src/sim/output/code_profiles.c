@@ -84,6 +84,8 @@ static void add_instructions(struct args *args, uint32_t track, const struct run
     for (size_t i = 0; i < code->instructions.count; i++) {
         const struct run_instruction *instruction = &code->instructions.items[i];
         const struct run_place *place = &code->places.items[instruction->at.shown_place];
+        if (!*instruction->text && !costs[i].counts[COUNT_executed])
+            continue;
         add_text(args, "text", instruction->text);
         add_text(args, "pipe", pipe_names[instruction->at.pipe]);
         add_text(args, "file", interner_keep(&files, place->file));

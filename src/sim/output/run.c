@@ -15,7 +15,7 @@
 static char *tidy(const char *text)
 {
     struct buffer out = {0};
-    for (const char *at = text && *text ? text : "ret"; *at; at++)
+    for (const char *at = text ? text : ""; *at; at++)
         if (!isspace((unsigned char)*at))
             buffer_add_char(&out, *at);
         else if (out.count && vec_last(&out) != ' ')
@@ -211,7 +211,7 @@ const struct run_instruction *next_issue(struct view *issues, const struct run_c
 
 struct view instruction_mnemonic(const struct run_instruction *instruction)
 {
-    const char *text = instruction->text, *space = strchr(text, ' ');
+    const char *text = *instruction->text ? instruction->text : "ret", *space = strchr(text, ' ');
     text = *text == '@' && space ? space + 1 : text;
     return view_of(text, strcspn(text, " ;"));
 }

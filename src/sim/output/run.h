@@ -13,7 +13,7 @@ struct run_place {
 
 struct run_instruction {
     struct dumped_instruction at;
-    char *text; /* with single spaces */
+    char *text; /* with single spaces; empty for the return that a function's end implies */
 };
 
 struct run_code {

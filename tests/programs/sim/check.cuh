@@ -44,6 +44,7 @@ void check(const char *name, const T *got, int count, Expected expected, double 
         if (status || !(got[i] == wanted || is_close)) {
             printf("%s wrong at %d: %.17g, not %.17g (%s)\n", name, i, double(got[i]), double(wanted),
                    cudaGetErrorName(status));
+            fflush(stdout);
             return;
         }
     }

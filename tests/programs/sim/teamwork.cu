@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>
+#include <cuda/barrier>
 #include <cuda_bf16.h>
 #include <mma.h>
 
@@ -106,6 +107,20 @@ __global__ void staged_copy(int *out, const int *in)
     out[THREAD] = stage[255 - threadIdx.x];
 }
 
+__global__ void barrier_object(int *out, const int *in)
+{
+    __shared__ alignas(16) int stage[256];
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::barrier<cuda::thread_scope_block> arrived;
+    if (!threadIdx.x)
+        init(&arrived, blockDim.x);
+    __syncthreads();
+    cuda::memcpy_async(groups::this_thread_block(), stage, in + blockIdx.x * 256, sizeof stage,
+                       arrived);
+    arrived.arrive_and_wait();
+    out[THREAD] = stage[threadIdx.x ^ 77];
+}
+
 __constant__ int weights[27];
 
 __global__ void convolution(int *out, const int *in)
@@ -195,6 +210,8 @@ void check_blocks(const int *in)
     check("bitonic_sort", out, N, [&](int i) { return sorted[i]; });
     staged_copy<<<4, 256>>>(out, in);
     check("staged_copy", out, N, [&](int i) { return in[i ^ 255]; });
+    barrier_object<<<4, 256>>>(out, in);
+    check("barrier_object", out, N, [&](int i) { return in[i ^ 77]; });
     cudaMemcpyToSymbol(weights, in, sizeof weights);
     convolution<<<dim3(2, 1, 2), dim3(8, 8, 4)>>>(out, in);
     check("convolution", out, N, [&](int i) {
