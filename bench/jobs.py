@@ -28,4 +28,6 @@ def many_ranks(figures: Figures) -> None:
     figures.at_most("memory for 1,024 ranks", max(each.peak_mb for each in many), 1000, "MB")
     figures.at_most("time of 1,024 ranks, against 100", seconds[1] / seconds[0], 11, "x", detail)
     detail = f"{seconds[2]:.2f} s: {seconds[1] / seconds[2]:.2f} times as fast"
-    figures.at_most("time on two processes, against one", seconds[2] / seconds[1], 1 / 1.6, "x", detail)
+    figures.at_most(
+        "time on two processes, against one", seconds[2] / seconds[1], 1 / 1.6, "x", detail
+    )

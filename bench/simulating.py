@@ -7,7 +7,9 @@ from pathlib import Path
 from measure import TUTTI, Figures, interleaved, median, query, run
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
-INSTRUCTIONS = "SELECT sum(value) FROM args WHERE key = 'instructions' AND event_id IN (SELECT id FROM spans)"
+INSTRUCTIONS = (
+    "SELECT sum(value) FROM args WHERE key = 'instructions' AND event_id IN (SELECT id FROM spans)"
+)
 SAMPLED = "SELECT count(*) FROM args WHERE key = 'timing' AND value != 'whole'"
 
 
@@ -23,11 +25,17 @@ def simulate(program: str, size: int, is_timed: bool) -> float:
 
 def simulator(figures: Figures) -> None:
     """Warp instructions a second on one core, with no timing, and with every one of them timed"""
-    for name, large, small in [("sgemm", 512, 128), ("reduce", 2**22, 2**18), ("transpose", 4096, 1024)]:
+    for name, large, small in [
+        ("sgemm", 512, 128),
+        ("reduce", 2**22, 2**18),
+        ("transpose", 4096, 1024),
+    ]:
         flags = ["-O3", "-arch=sm_80", "-lineinfo", "-cudart", "shared"]
         run("nvcc", *flags, "-o", name, KERNELS / f"{name}.cu")
         untimed, timed = interleaved(
-            3, partial(simulate, f"./{name}", large, False), partial(simulate, f"./{name}", small, True)
+            3,
+            partial(simulate, f"./{name}", large, False),
+            partial(simulate, f"./{name}", small, True),
         )
         figures.at_least(f"{name}, without timing", median(untimed), 20, "M/s")
         figures.at_least(f"{name}, with timing", median(timed), 2, "M/s")

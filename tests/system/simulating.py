@@ -43,4 +43,6 @@ class Simulation(Report):
         self.stdout, self.stderr = done.stdout, done.stderr
 
     def times(self):
-        return {row["Kernel"].split("(")[0]: row["Time (ns)"] for row in self.stats("sim_kernel_sum")}
+        return {
+            row["Kernel"].split("(")[0]: row["Time (ns)"] for row in self.stats("sim_kernel_sum")
+        }

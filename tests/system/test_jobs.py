@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from ranks import LOCAL, MPIS, MS, analysis, by_rank, merged, mpirun, rank_links, record, table
-from support import TUTTI, Report, built, conda_tool, profile, public_trace, run, tutti, ROOT
+from support import ROOT, TUTTI, Report, built, conda_tool, profile, public_trace, run, tutti
 
 S = 1000 * MS
 # How much earlier each rank's recording began, how far its clocks are ahead, and their drift.
@@ -72,7 +72,9 @@ def test_drift_is_measured_on_a_long_run():
 def test_a_merged_report_holds_all_that_its_parts_do(job):
     parts, whole = [Report(path) for path in sorted(job.iterdir())], merged(job)
     spans = "SELECT t.rank, s.name, s.dur, s.depth, (SELECT group_concat(key || value) FROM args WHERE event_id = s.id), (SELECT function FROM stacks WHERE id = stack_id) FROM spans s JOIN tracks t ON t.id = track_id"
-    assert sorted(whole.rows(spans), key=str) == sorted((row for part in parts for row in part.rows(spans)), key=str)
+    assert sorted(whole.rows(spans), key=str) == sorted(
+        (row for part in parts for row in part.rows(spans)), key=str
+    )
     assert whole.value("SELECT count(DISTINCT process_id) FROM tracks") == 4
     for name in ("rank_sum", "mpi_event_sum", "rank_step_sum", "collective_trace", "nvtx_sum"):
         assert whole.stats(name) == table(name, job), name
@@ -94,7 +96,11 @@ def test_every_reading_command_takes_a_folder_or_its_files(own):
     assert json.loads(tutti("diff", "-f", "json", own, "run.tutti").stdout)["change_percent"] == 0
     assert table("critical_path_sum", own) == Report("run.tutti").stats("critical_path_sum")
     tutti("stats", "-r", "rank_sum", "-o", ".", "run/")
-    assert Path("run_rank_sum.csv").read_text().startswith("Rank,Compute (ns),Comm (ns),Wait (ns),Caused Wait (ns)")
+    assert (
+        Path("run_rank_sum.csv")
+        .read_text()
+        .startswith("Rank,Compute (ns),Comm (ns),Wait (ns),Caused Wait (ns)")
+    )
 
 
 def test_a_window_is_in_the_jobs_time(job):
@@ -102,7 +108,9 @@ def test_a_window_is_in_the_jobs_time(job):
     window = ["--window-range", "rebalance/5"]
     ranges = {row["Range"]: row["Instances"] for row in table("nvtx_sum", *window, "skewed")}
     assert (ranges[":step"], ranges[":rebalance"]) == (4, 1)
-    apart, whole = (by_rank(table("rank_sum", *window, path), "Wait (ns)") for path in ("skewed", aligned.path))
+    apart, whole = (
+        by_rank(table("rank_sum", *window, path), "Wait (ns)") for path in ("skewed", aligned.path)
+    )
     assert apart == pytest.approx(whole, abs=MS)
     assert apart[0] > 10 * MS
 
@@ -122,7 +130,12 @@ def test_a_missing_a_duplicate_and_a_truncated_rank_are_named(own):
     (own / "notes.txt").write_text("slow since Monday")
     done = tutti("stats", "-r", "rank_sum", "-f", "json", own)
     assert [row["Rank"] for row in json.loads(done.stdout)] == [0, 1, 2]
-    for words in ("rank 3 is missing", "rank 0 has a duplicate", "rank 1 has a truncated", "rank9.tutti"):
+    for words in (
+        "rank 3 is missing",
+        "rank 0 has a duplicate",
+        "rank 1 has a truncated",
+        "rank9.tutti",
+    ):
         assert words in done.stderr
     assert "notes.txt" not in done.stderr
     assert "rank 3 is missing" in tutti("analyze", merged(own).path).stdout
@@ -190,7 +203,9 @@ def test_a_large_job_is_judged_rank_by_rank():
     assert "in solve" in answer["findings"][0]["detail"]
     assert answer["findings"][0]["cost_ns"] == pytest.approx(9000 * 300_000, rel=0.05)
     assert "rank 12 alone" in answer["notes"][-1]
-    assert run(*mpirun("mpich", 2), TUTTI, "analyze", "-f", "json", folder, env=LOCAL).stdout == alone
+    assert (
+        run(*mpirun("mpich", 2), TUTTI, "analyze", "-f", "json", folder, env=LOCAL).stdout == alone
+    )
 
 
 def test_without_a_library_the_first_process_works_alone(job):
@@ -203,7 +218,13 @@ def test_without_a_library_the_first_process_works_alone(job):
 @pytest.mark.full
 @pytest.mark.parametrize("through", [[], ["ddp"]])
 def test_the_slow_gloo_rank_under_torchrun_is_named(through):
-    launcher = [conda_tool("pytorch/bin/torchrun"), "--nproc-per-node", 2, "--master-addr", "127.0.0.1"]
+    launcher = [
+        conda_tool("pytorch/bin/torchrun"),
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+    ]
     script = ROOT / "tests" / "programs" / "python" / "torch_ranks.py"
     report = profile(*launcher, script, *through, env={"GLOO_SOCKET_IFNAME": "lo"})
     answer = analysis(report.path)

@@ -7,7 +7,19 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ranks import LOCAL, MPIS, MS, analysis, by_rank, calls_with_args, merged, mpirun, rank_links, record, table
+from ranks import (
+    LOCAL,
+    MPIS,
+    MS,
+    analysis,
+    by_rank,
+    calls_with_args,
+    merged,
+    mpirun,
+    rank_links,
+    record,
+    table,
+)
 from support import ROOT, TUTTI, Report, built, installed, profile, run, tutti, wait_until
 
 STEPS, EXTRA = 12, 20 * MS
@@ -75,24 +87,45 @@ def test_blame_passes_along_a_ring_to_the_rank_that_began_it():
 
 
 @pytest.mark.parametrize("mpi", MPIS)
-@pytest.mark.parametrize("interface", ["HEADER", pytest.param("MODULE", marks=pytest.mark.full), "F08"])
+@pytest.mark.parametrize(
+    "interface", ["HEADER", pytest.param("MODULE", marks=pytest.mark.full), "F08"]
+)
 def test_fortran(mpi, interface):
     source = ROOT / "tests" / "programs" / "job" / "mpi.F90"
     run(installed(f"mpif90.{mpi}"), f"-D{interface}", "-o", "program", source)
-    done = run(*mpirun(mpi, 2), TUTTI, "profile", "-s", "none", "-o", "run/", "./program", env=LOCAL)
+    done = run(
+        *mpirun(mpi, 2), TUTTI, "profile", "-s", "none", "-o", "run/", "./program", env=LOCAL
+    )
     assert done.stdout == "2\n"
     report = merged("run")
     calls = calls_with_args(report, "mpi")
-    assert [name for name, _ in calls[0]] == ["MPI_Init", "MPI_Send", "MPI_Allreduce", "MPI_Finalize"]
+    assert [name for name, _ in calls[0]] == [
+        "MPI_Init",
+        "MPI_Send",
+        "MPI_Allreduce",
+        "MPI_Finalize",
+    ]
     assert [args["bytes"] for _, args in calls[0][1:3]] == [80, 24]
     assert [link[:4] for link in rank_links(report, "message")] == [(0, "MPI_Send", 1, "MPI_Wait")]
 
 
 def test_a_library_that_python_loads_is_traced():
     script = "from mpi4py import MPI; print(MPI.COMM_WORLD.allreduce(1)); MPI.COMM_WORLD.Barrier()"
-    done = run(*mpirun("openmpi", 2), TUTTI, "profile", "-o", "run/", "/usr/bin/python3", "-c", script, env=LOCAL)
+    done = run(
+        *mpirun("openmpi", 2),
+        TUTTI,
+        "profile",
+        "-o",
+        "run/",
+        "/usr/bin/python3",
+        "-c",
+        script,
+        env=LOCAL,
+    )
     assert done.stdout.split() in (["2", "2"], ["22"])
-    assert {row["Name"]: row["Num Calls"] for row in table("mpi_event_sum", "run")}["MPI_Barrier"] == 2
+    assert {row["Name"]: row["Num Calls"] for row in table("mpi_event_sum", "run")}[
+        "MPI_Barrier"
+    ] == 2
 
 
 @pytest.mark.parametrize("mpi", MPIS)
@@ -107,7 +140,9 @@ def test_a_recorder_around_the_launcher_writes_one_linked_report(mpi):
 
 def test_a_killed_hang_names_the_rank_that_never_came():
     launcher = [*mpirun("mpich", 3), TUTTI, "profile", "-o", "run/", built("mpi_mpich"), "hang", 1]
-    done = subprocess.run([str(word) for word in launcher], env=os.environ | LOCAL, capture_output=True, timeout=60)
+    done = subprocess.run(
+        [str(word) for word in launcher], env=os.environ | LOCAL, capture_output=True, timeout=60
+    )
     assert done.returncode
     answer = analysis("run")
     finding = answer["findings"][0]
@@ -119,8 +154,23 @@ def test_a_killed_hang_names_the_rank_that_never_came():
 
 def test_a_hang_is_explained_when_the_recorders_are_killed_too():
     script = 'trap "" ALRM; echo $PPID $$; exec "$@"'
-    words = [*mpirun("mpich", 2), TUTTI, "profile", "-o", "run/", "sh", "-c", script, "sh", built("mpi_mpich"), "hang", 0]
-    with subprocess.Popen([str(word) for word in words], env=os.environ | LOCAL, stdout=subprocess.PIPE, text=True) as job:
+    words = [
+        *mpirun("mpich", 2),
+        TUTTI,
+        "profile",
+        "-o",
+        "run/",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        built("mpi_mpich"),
+        "hang",
+        0,
+    ]
+    with subprocess.Popen(
+        [str(word) for word in words], env=os.environ | LOCAL, stdout=subprocess.PIPE, text=True
+    ) as job:
         processes = [int(pid) for _ in range(2) for pid in job.stdout.readline().split()]
 
         def says_so():
@@ -142,7 +192,19 @@ def test_ranks_that_share_a_core_are_told_so():
     allowed = sorted(os.sched_getaffinity(0))
     if len(allowed) < 2:
         pytest.skip("needs two CPUs")
-    run("taskset", "-c", allowed[0], *mpirun("openmpi", 2), TUTTI, "profile", "-o", "run/", built("mpi_openmpi"), "steps", env=LOCAL)
+    run(
+        "taskset",
+        "-c",
+        allowed[0],
+        *mpirun("openmpi", 2),
+        TUTTI,
+        "profile",
+        "-o",
+        "run/",
+        built("mpi_openmpi"),
+        "steps",
+        env=LOCAL,
+    )
     assert "Ranks 0-1 share a core" in [finding["title"] for finding in analysis("run")["findings"]]
 
 
@@ -158,7 +220,16 @@ def test_only_the_chosen_ranks_are_recorded():
     ("variables", "rank"),
     [
         ({"SLURM_PROCID": "3", "SLURM_NTASKS": "4", "SLURM_STEP_ID": "0", "SLURM_JOB_ID": "77"}, 3),
-        ({"RANK": "5", "WORLD_SIZE": "8", "LOCAL_RANK": "1", "SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "2"}, 5),
+        (
+            {
+                "RANK": "5",
+                "WORLD_SIZE": "8",
+                "LOCAL_RANK": "1",
+                "SLURM_PROCID": "0",
+                "SLURM_STEP_NUM_TASKS": "2",
+            },
+            5,
+        ),
         ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4"}, None),
         ({"RANK": "first", "WORLD_SIZE": "2"}, None),
     ],

@@ -1,7 +1,7 @@
 """`-t nccl`, on a driver that calls the plugin as NCCL does."""
 
-import subprocess
 import os
+import subprocess
 import time
 
 import pytest
@@ -21,7 +21,12 @@ def test_operations_have_sizes_and_rows_by_channel_and_step(version):
         ("ncclSend", 0, 1000),
     ]
     row = report.stats("nccl_sum")[0]
-    assert (row["Name"], row["Algorithm"], row["Protocol"], row["Bytes"]) == ("ncclAllReduce", "RING", "SIMPLE", 4 << 20)
+    assert (row["Name"], row["Algorithm"], row["Protocol"], row["Bytes"]) == (
+        "ncclAllReduce",
+        "RING",
+        "SIMPLE",
+        4 << 20,
+    )
     rows = report.rows(
         "SELECT channel.name, step.name, count(*) FROM spans JOIN tracks step ON step.id = track_id "
         "JOIN tracks channel ON channel.id = step.parent_id WHERE spans.name = 'Send' GROUP BY 1, 2"

@@ -65,17 +65,36 @@ def rdma(first, *changes, options=("--nic-device-include", "^mlx")):
 
 
 def test_loopback_agrees_with_a_known_transfer():
-    alone = ["unshare", "--map-root-user", "--net", "sh", "-c", f'{installed("ip")} link set lo up && exec "$@"', "sh"]
+    alone = [
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "sh",
+        "-c",
+        f'{installed("ip")} link set lo up && exec "$@"',
+        "sh",
+    ]
     if subprocess.run([*alone, "true"], capture_output=True).returncode:
         alone = []
-    report = profile("--nic-metrics", "true", "--nic-device-include", "^lo$", sys.executable, "-c", TRANSFER, before=alone)
+    report = profile(
+        "--nic-metrics",
+        "true",
+        "--nic-device-include",
+        "^lo$",
+        sys.executable,
+        "-c",
+        TRANSFER,
+        before=alone,
+    )
     (row,) = report.stats("nic_sum")
     assert [row["Received (MB)"], row["Sent (MB)"]] == pytest.approx([200, 200], rel=0.02)
     assert areas(report)["NIC lo", "Send speed"] == pytest.approx(200e6, rel=0.02)
 
 
 def test_an_rdma_port_has_seven_rates_and_an_idle_one_none():
-    report = rdma(1000, dict(zip(COUNTERS, [26_000, 51_000, 1100, 1100, 1007, 1009, 1500], strict=True)))
+    report = rdma(
+        1000, dict(zip(COUNTERS, [26_000, 51_000, 1100, 1100, 1007, 1009, 1500], strict=True))
+    )
     found = {name: area for (_, name), area in areas(report).items()}
     assert {device for device, _ in areas(report)} == {"NIC mlx5_bond_0:1"}
     assert {"Receive packet size", "Send packet size"} < found.keys()
@@ -94,7 +113,11 @@ def test_a_counter_that_wraps_or_is_reset_never_falls(first, then, words):
 
 
 def test_patterns_choose_devices_and_the_real_rate_is_told():
-    report = rdma(0, {RECEIVED: 9}, options=["--nic-device-include", "bond,nothing", "--nic-metrics-frequency", "100000"])
+    report = rdma(
+        0,
+        {RECEIVED: 9},
+        options=["--nic-device-include", "bond,nothing", "--nic-metrics-frequency", "100000"],
+    )
     assert {device for device, _ in areas(report)} == {"NIC mlx5_bond_0:1"}
     achieved = float(report.meta("nic_frequency"))
     assert 0 < achieved <= 100_001

@@ -32,20 +32,37 @@ def test_the_folder_has_its_layout():
     assert re.fullmatch(r"OPPROF_\d{14}_[A-Z]{16}", done.top.name)
     assert any((done.top / "dump").iterdir())
     cores = ["core0.veccore0", "core1.veccore0"]
-    assert sorted(path.name for path in done.folder.iterdir()) == [*cores, "trace.json", "visualize_data.bin"]
+    assert sorted(path.name for path in done.folder.iterdir()) == [
+        *cores,
+        "trace.json",
+        "visualize_data.bin",
+    ]
     core = done.folder / cores[1]
-    lines, instructions = (rows_of(core / f"{core.name}_{kind}_exe.csv") for kind in ("code", "instr"))
+    lines, instructions = (
+        rows_of(core / f"{core.name}_{kind}_exe.csv") for kind in ("code", "instr")
+    )
     assert ",".join(lines[0]) == "code,call_count,cycles,running_time(us)"
     assert ",".join(instructions[0]) == "instr,addr,pipe,call_count,cycles,running_time(us),detail"
     assert lines[0]["code"] == f"{SOURCE}:{line_of('fetch')}"
-    assert float(lines[0]["running_time(us)"]) == pytest.approx(int(lines[0]["cycles"]) / 1410, abs=1e-6)
+    assert float(lines[0]["running_time(us)"]) == pytest.approx(
+        int(lines[0]["cycles"]) / 1410, abs=1e-6
+    )
     for column in ("call_count", "cycles"):
-        assert sum(int(row[column]) for row in lines) == sum(int(row[column]) for row in instructions)
+        assert sum(int(row[column]) for row in lines) == sum(
+            int(row[column]) for row in instructions
+        )
     own, whole = instructions_in(core / "trace.json"), instructions_in(done.folder / "trace.json")
-    assert len(whole) == 2 * len(own) == 2 * len(instructions) == done.value("SELECT count(*) FROM spans WHERE kind = 'instruction'")
+    assert (
+        len(whole)
+        == 2 * len(own)
+        == 2 * len(instructions)
+        == done.value("SELECT count(*) FROM spans WHERE kind = 'instruction'")
+    )
     assert {event["pid"] for event in whole} == set(cores)
     load = next(event for event in whole if event["name"].startswith("ld.global"))
-    assert load["args"]["code"].split("\n") == [f"{SOURCE}:{line_of(name)}" for name in ("fetch", "strided")]
+    assert load["args"]["code"].split("\n") == [
+        f"{SOURCE}:{line_of(name)}" for name in ("fetch", "strided")
+    ]
     assert Report(done.top).stats("sim_line_sum") == done.stats("sim_line_sum")
 
 
@@ -66,7 +83,23 @@ def test_strides_cost_sectors_and_turns(stride):
 
 
 def test_launches_and_cores_are_chosen():
-    done = Simulation("-k", "regex:^str", "-s", 1, "-c", 2, "--core-id", "3,5", cases(), "strides", 8, 32, 1, 2, 32)
+    done = Simulation(
+        "-k",
+        "regex:^str",
+        "-s",
+        1,
+        "-c",
+        2,
+        "--core-id",
+        "3,5",
+        cases(),
+        "strides",
+        8,
+        32,
+        1,
+        2,
+        32,
+    )
     assert [row["Launches"] for row in done.stats("sim_kernel_sum")] == [2]
     assert sum(row["Excess Sectors"] for row in done.stats("sim_line_sum")) == 8 * 4
     suffixes = [row["suffix"] for row in rows_of(done.top / "dump" / "launches.csv")]
@@ -74,7 +107,10 @@ def test_launches_and_cores_are_chosen():
     assert {path.name for path in done.folder.glob("*/*code_exe*")} == {
         f"core{core}.veccore0_code_exe_{suffix}.csv" for core in (3, 5) for suffix in suffixes
     }
-    assert "chose none of the 2 launches" in Simulation("-k", "absent", cases(), "strides", 1, 1).stderr
+    assert (
+        "chose none of the 2 launches"
+        in Simulation("-k", "absent", cases(), "strides", 1, 1).stderr
+    )
 
 
 def test_a_large_grid_is_sampled_and_times_repeat():
@@ -88,7 +124,9 @@ def test_a_large_grid_is_sampled_and_times_repeat():
 
 def test_a_source_file_is_compiled_and_a_region_limits_the_chart():
     flags = ["--nvcc-flags", "-DTUTTI_TRACE_ON -O0"]
-    done = Simulation(*flags, "-k", "strided", SOURCE, "strides", 1, 1, env={"CUDA_HOME": str(nvcc().parents[1])})
+    done = Simulation(
+        *flags, "-k", "strided", SOURCE, "strides", 1, 1, env={"CUDA_HOME": str(nvcc().parents[1])}
+    )
     charted = [event["name"].split(".")[0] for event in instructions_in(done.folder / "trace.json")]
     assert "sin" in charted and "st" not in charted and "bar" not in charted
     assert any(row["Instruction"].startswith("st.global") for row in done.stats("sim_instr_sum"))
@@ -100,13 +138,20 @@ def test_streams_events_and_graphs_land_on_the_timeline():
     kernels = done.rows("SELECT ts, dur FROM spans WHERE kind = 'kernel' ORDER BY ts")
     assert verdict == "streams ok" and len(kernels) == 4
     assert kernels[0][1] <= int(elapsed) <= kernels[0][1] + 2000
-    assert dict(done.rows("SELECT kind, count(*) FROM links GROUP BY kind")) == {"launch": 8, "event_wait": 1, "sync": 1}
+    assert dict(done.rows("SELECT kind, count(*) FROM links GROUP BY kind")) == {
+        "launch": 8,
+        "event_wait": 1,
+        "sync": 1,
+    }
     assert "Simulated A100" in done.stats("gpu_trace")[0]["Device"]
     assert tutti("analyze", done.top).stdout
 
 
 def test_device_printf():
-    assert Simulation(cases(), "printf").stdout == "lane 0 0.00 ff00000000 x%\nlane 1 0.25 ff00000000 x%\ncudaSuccess\n"
+    assert (
+        Simulation(cases(), "printf").stdout
+        == "lane 0 0.00 ff00000000 x%\nlane 1 0.25 ff00000000 x%\ncudaSuccess\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,7 +175,10 @@ def test_a_fault_is_placed(fault, words, error):
 
 def test_an_unsupported_call_is_placed():
     said = Simulation(cases(), "call", status=1).stderr
-    assert f"does not support cudaMallocArray, which the program called at {SOURCE}:{line_of('call')}" in said
+    assert (
+        f"does not support cudaMallocArray, which the program called at {SOURCE}:{line_of('call')}"
+        in said
+    )
 
 
 def test_an_endless_kernel_stops_and_keeps_its_profile():
@@ -156,9 +204,14 @@ def test_a_program_that_cannot_run_is_told_why(flags, advice):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_chip_of_ones_own(encoding):
-    text = tutti("sim", "--chip", "h100", "--print-chip").stdout + "name = Slow\ndram_latency = 5000\n"
+    text = (
+        tutti("sim", "--chip", "h100", "--print-chip").stdout + "name = Slow\ndram_latency = 5000\n"
+    )
     Path("slow.chip").write_text(text, encoding=encoding, newline="\r\n")
-    usual, slow = (Simulation("--chip", chip, cases(), "strides", 1, 1).times() for chip in ("h100", "slow.chip"))
+    usual, slow = (
+        Simulation("--chip", chip, cases(), "strides", 1, 1).times()
+        for chip in ("h100", "slow.chip")
+    )
     assert slow["strided"] - usual["strided"] == pytest.approx((5000 - 698) / 1.98, rel=0.05)
 
 
@@ -180,7 +233,12 @@ def test_a_wrong_call(words, cause):
 
 def block(kind, content, path=b""):
     padding = -len(content) % 4
-    return struct.pack("<QBBBB", len(content) + padding, kind, padding, 0, 0x5A) + path + content + bytes(padding)
+    return (
+        struct.pack("<QBBBB", len(content) + padding, kind, padding, 0, 0x5A)
+        + path
+        + content
+        + bytes(padding)
+    )
 
 
 def test_ascends_folder_and_binary_open():

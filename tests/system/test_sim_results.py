@@ -55,7 +55,9 @@ def test_a_module_from_nvrtc_runs_and_has_its_lines():
     Path("made.cu").write_text(text)
     done = Simulation(driver(), "made.cu", 1, 32)
     assert done.stdout == "0 7 14 21\n"
-    assert "out[threadIdx.x] = threadIdx.x * 7;" in [row["Source"] for row in done.stats("sim_line_sum")]
+    assert "out[threadIdx.x] = threadIdx.x * 7;" in [
+        row["Source"] for row in done.stats("sim_line_sum")
+    ]
 
 
 def test_damaged_ptx_is_named():
@@ -67,14 +69,23 @@ def test_damaged_ptx_is_named():
 
 
 def ladder(name, size, chip, architecture, *options, **more):
-    program = compiled(KERNELS / f"{name}.cu", "-O3", f"-arch={architecture}", name=name + architecture)
+    program = compiled(
+        KERNELS / f"{name}.cu", "-O3", f"-arch={architecture}", name=name + architecture
+    )
     return Simulation("--chip", chip, *options, program, size, 0, **more)
 
 
 @pytest.mark.full
 def test_the_sgemm_ladder_has_the_published_steps():
     """GFLOP/s on an RTX A6000, from Simon Boehm's SGEMM_CUDA."""
-    published = {"naive": 309, "coalesced": 1987, "shared": 2980, "blocked_1d": 8475, "blocked_2d": 15972, "vectorised": 18237}
+    published = {
+        "naive": 309,
+        "coalesced": 1987,
+        "shared": 2980,
+        "blocked_1d": 8475,
+        "blocked_2d": 15972,
+        "vectorised": 18237,
+    }
     times = ladder("sgemm", 4096, "a6000", "sm_86", "--skip-results", status=1).times()
     for slow, fast in itertools.pairwise(published):
         gain = times[f"sgemm_{slow}"] / times[f"sgemm_{fast}"]
@@ -87,10 +98,20 @@ def test_times_are_near_a_real_h100s_and_ladders_go_down():
     errors, times = [], {}
     for name, size in [("sgemm", 256), ("transpose", 1024), ("reduce", 2**21), ("mixed", 2**20)]:
         times |= ladder(name, size, "h100", "sm_90", "--cache-control", "none").times()
-        real = [row for row in rows_of(KERNELS / "h100" / f"{name}.csv") if int(row["size"]) == size]
+        real = [
+            row for row in rows_of(KERNELS / "h100" / f"{name}.csv") if int(row["size"]) == size
+        ]
         errors += [abs(times[row["kernel"]] / 1000 / float(row["median_us"]) - 1) for row in real]
     assert len(errors) == 31 and statistics.mean(errors) < 0.2 and max(errors) < 0.5
-    reductions = ["divergent", "strided", "sequential", "add_on_load", "last_warp", "unrolled", "cascaded"]
+    reductions = [
+        "divergent",
+        "strided",
+        "sequential",
+        "add_on_load",
+        "last_warp",
+        "unrolled",
+        "cascaded",
+    ]
     for name, steps in [("transpose", ["naive", "shared", "padded"]), ("reduce", reductions)]:
         for slow, fast in itertools.pairwise(steps):
             assert times[f"{name}_{slow}"] > times[f"{name}_{fast}"]

@@ -77,7 +77,9 @@ static NOINLINE mpi_routine *find_target(struct hook *hook, const void *caller)
         target = library_target(guest_copy_text(hook->symbol, strlen(hook->symbol) - strlen("_c")),
                                 caller);
     }
-    return hook->target = target ? target : library_required_target(hook->symbol, caller);
+    target = target ? target : library_required_target(hook->symbol, caller);
+    hook->target = target;
+    return target;
 }
 
 static NOINLINE int enter(MPI_PARAMETERS, struct hook *hook, const void *caller)

@@ -188,7 +188,11 @@ static struct argument meaning_of(struct decoder *decoder, struct view name)
                                            symbol->meaning.is_predicate}
                        : symbol->meaning;
     }
-    const struct variable *variable = module_variable(decoder->program->module, name);
+    /* Cooperative groups keep their scratch space there. */
+    static const struct variable reserved = {.space = SPACE_SHARED, .size = 288, .alignment = 16};
+    const struct variable *variable = is_word(name, "%reserved_smem_offset_1")
+                                          ? &reserved
+                                          : module_variable(decoder->program->module, name);
     return find_special(decoder, name, &argument) || !variable
                ? argument
                : meaning_in_module(decoder, variable);

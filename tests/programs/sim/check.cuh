@@ -42,8 +42,8 @@ void check(const char *name, const T *got, int count, Expected expected, double 
         double error = fabs(double(got[i]) - double(wanted));
         bool is_close = tolerance && error <= tolerance * fmax(fabs(double(wanted)), 1);
         if (status || !(got[i] == wanted || is_close)) {
-            printf("%s wrong at %d: %.17g, not %.17g (%s)\n", name, i, double(got[i]), double(wanted),
-                   cudaGetErrorName(status));
+            printf("%s wrong at %d: %.17g, not %.17g (%s)\n", name, i, double(got[i]),
+                   double(wanted), cudaGetErrorName(status));
             fflush(stdout);
             return;
         }

@@ -88,7 +88,8 @@ __global__ void whole_grid(int *out, int *sums, const int *in)
     auto tile = groups::tiled_partition<16>(groups::this_thread_block());
     sums[THREAD / 16] = groups::reduce(tile, in[THREAD], groups::plus<int>());
     groups::this_grid().sync();
-    out[THREAD] = sums[(N - 1 - THREAD) / 16];
+    auto warps = groups::tiled_partition<64>(groups::this_thread_block());
+    out[THREAD] = sums[(N - 1 - THREAD) / 16] + warps.shfl(in[THREAD], 40);
 }
 
 __global__ void compaction(int *out, const int *in)
@@ -242,7 +243,7 @@ void check_grids(const int *in)
     cudaLaunchCooperativeKernel((void *)whole_grid, 8, 128, arguments);
     check("whole_grid", out, N, [&](int i) {
         const int *tile = in + (N - 1 - i) / 16 * 16;
-        return std::accumulate(tile, tile + 16, 0);
+        return std::accumulate(tile, tile + 16, in[i / 64 * 64 + 40]);
     });
 }
 

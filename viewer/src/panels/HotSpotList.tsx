@@ -49,7 +49,6 @@ function Costs({
             ),
         )}
       </td>
-      <td class="muted">{formatCount(spot.executed)}</td>
       <Excess actual={spot.sectors} ideal={spot.ideal_sectors} />
       <Excess actual={spot.turns} ideal={spot.ideal_turns} />
     </>
@@ -75,11 +74,11 @@ export function HotSpotList({ title, profile, items, chosen, choose }: Props): J
           <tr>
             <th title="Share of all warps' cycles">Cycles</th>
             <th>Stalls</th>
-            <th title="Warp instructions">Executed</th>
             <th title="Sectors of global memory, against coalesced accesses">Sectors</th>
             <th title="Turns of shared memory, against accesses without bank conflicts">Banks</th>
             <th />
             <th class="code">{title}</th>
+            <th title="Warp instructions">Executed</th>
           </tr>
         </thead>
         <tbody>
@@ -92,9 +91,10 @@ export function HotSpotList({ title, profile, items, chosen, choose }: Props): J
               tabIndex={spot && 0}
               onFocus={() => spot && choose(spot)}
             >
-              {spot ? <Costs profile={profile} spot={spot} most={most} /> : <td colSpan={5} />}
+              {spot ? <Costs profile={profile} spot={spot} most={most} /> : <td colSpan={4} />}
               <td class="muted">{label}</td>
               <td class="code">{text}</td>
+              <td class="muted">{spot && formatCount(spot.executed)}</td>
             </tr>
           ))}
         </tbody>

@@ -56,13 +56,7 @@ function describe({ totals, busiest, busy }: KernelProfile): string {
   ].join(" · ");
 }
 
-function Listings({
-  profile,
-  showsMemory,
-}: {
-  profile: KernelProfile;
-  showsMemory: boolean;
-}): JSX.Element {
+function Listings({ profile }: { profile: KernelProfile }): JSX.Element {
   const [picked, choose] = useState(profile.lines[0]);
   const chosen = profile.lines.find((line) => isAt(line, picked)) ?? picked;
   const file = chosen?.file ?? "";
@@ -89,18 +83,18 @@ function Listings({
           ))}
         </select>
         <span role="status">{chosen?.why}</span>
-        {profile.stall_names.map((name, stall) => (
-          <span key={name} class="stall-key muted" data-stall={stall}>
-            {name}
-          </span>
-        ))}
+        {profile.stall_names.map(
+          (name, stall) =>
+            chosen &&
+            (chosen.stalls[stall] ?? 0) > cyclesOf(chosen) / 100 && (
+              <span key={name} class="stall-key muted" data-stall={stall}>
+                {name}
+              </span>
+            ),
+        )}
       </div>
       <HotSpotList title={baseName(file)} items={near(source, chosen)} {...common} />
-      {showsMemory ? (
-        <Traffic {...profile} />
-      ) : (
-        <HotSpotList title="PTX" items={near(ptx, chosen)} {...common} />
-      )}
+      <HotSpotList title="PTX" items={near(ptx, chosen)} {...common} />
     </div>
   );
 }
@@ -131,7 +125,8 @@ export function HotSpots({ report }: { report: Report }): JSX.Element {
   );
   return (
     <Pane answer={answer} tools={tools}>
-      {profile && <Listings key={profile.row} profile={profile} showsMemory={showsMemory} />}
+      {profile &&
+        (showsMemory ? <Traffic {...profile} /> : <Listings key={profile.row} profile={profile} />)}
     </Pane>
   );
 }
