@@ -34,9 +34,10 @@ def _own_programs() -> Iterator[Path]:
     for checkout in _checkouts():
         if (checkout / "include" / "tutti.h").exists():
             yield checkout / "build" / "bin" / "tutti"
-    folder = Path(__file__).resolve().parents[1]
-    if folder.match("lib/tutti/python"):  # where `cmake --install` puts it
-        yield folder.parents[2] / "bin" / "tutti"
+    # An installation and a wheel both put it above the package.
+    for prefix in Path(__file__).resolve().parents:
+        if (prefix / "lib" / "tutti" / "libtutti-probe.so").exists():
+            yield prefix / "bin" / "tutti"
 
 
 def find() -> str:

@@ -6,6 +6,7 @@
 #include "cli/nsight_names.h"
 #include "cli/program_options.h"
 #include "cli/project.h"
+#include "cli/reference.h"
 
 static const struct command *const commands[] = {
     &profile_command, &analyze_command,  &view_command,     &stats_command,
@@ -82,6 +83,8 @@ int main(int argc, char **argv)
         puts("tutti " TUTTI_VERSION);
         return EXIT_SUCCESS;
     }
+    if (wants_help && reference_print(argv[2], commands, COUNT_OF(commands)))
+        return fflush(stdout) != 0;
     if (*first == '-' && !wants_help && names_activity(argv + 1))
         return run_command(&profile_command, argv + 1);
     struct error error;

@@ -44,8 +44,8 @@ static const char *read_chip_file(struct arguments *arguments, const char *path,
 
 static bool read_chip(struct arguments *arguments, struct sim_request *request, struct error *error)
 {
-    const char *name =
-        arguments->values[OPTION_CHIP] ? arguments->values[OPTION_CHIP] : *chip_names;
+    const char *name = arguments->values[OPTION_CHIP];
+    name = name ? name : "a100";
     struct error cause;
     for (const char *const *known = chip_names; *known; known++)
         request->chip_text = strcasecmp(name, *known) == 0 ? chip_text(*known) : request->chip_text;

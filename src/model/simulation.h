@@ -7,6 +7,7 @@
 
 #define SIMULATED_CODE_ROW "kernel_code"
 #define SIMULATED_CORES_ROW "simulated_cores"
+#define SIMULATED_CORE_ROW "simulated_core"
 #define META_SIMULATED_CHIP "simulated_chip"
 
 /* clang-format off */

@@ -20,7 +20,7 @@ static bool starts_mpi(char *const *command)
 {
     static const char *const names[] = {"mpirun", "mpiexec", "orterun",    "prterun", "srun",
                                         "jsrun",  "aprun",   "horovodrun", NULL};
-    return begins_with_any(basename(command[0]), names);
+    return *command && begins_with_any(basename(*command), names);
 }
 
 bool launchers_include(char *const *command)

@@ -115,7 +115,24 @@ def test_closed_streams_do_not_harm_the_report():
 
 
 @pytest.mark.parametrize(
-    "command", ["profile", "analyze", "stats", "diff", "query", "import", "export", "status"]
+    "command",
+    [
+        "profile",
+        "analyze",
+        "stats",
+        "diff",
+        "query",
+        "import",
+        "export",
+        "status",
+        "view",
+        "merge",
+        "sim",
+        "start",
+        "stop",
+        "snapshot",
+        "sessions",
+    ],
 )
 def test_every_option_is_in_the_manual(command):
     text = tutti(command, "--help").stdout

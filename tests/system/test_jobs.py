@@ -71,7 +71,10 @@ def test_drift_is_measured_on_a_long_run():
 
 def test_a_merged_report_holds_all_that_its_parts_do(job):
     parts, whole = [Report(path) for path in sorted(job.iterdir())], merged(job)
-    spans = "SELECT t.rank, s.name, s.dur, s.depth, (SELECT group_concat(key || value) FROM args WHERE event_id = s.id), (SELECT function FROM stacks WHERE id = stack_id) FROM spans s JOIN tracks t ON t.id = track_id"
+    spans = """SELECT t.rank, s.name, s.dur, s.depth,
+        (SELECT group_concat(key || value) FROM args WHERE event_id = s.id),
+        (SELECT function FROM stacks WHERE id = stack_id)
+        FROM spans s JOIN tracks t ON t.id = track_id"""
     assert sorted(whole.rows(spans), key=str) == sorted(
         (row for part in parts for row in part.rows(spans)), key=str
     )
@@ -187,7 +190,8 @@ def test_pytorchs_eight_ranks_are_matched_by_order():
 @pytest.mark.parametrize("mpi", MPIS)
 def test_several_processes_give_the_answer_of_one(mpi, job):
     skewed(job)
-    reports = "rank_sum,clock_sum,rank_step_sum,rank_traffic_sum,collective_trace,mpi_msg_size_sum,nvtx_sum,nvtx_pushpop_trace"
+    reports = "rank_sum,clock_sum,rank_step_sum,rank_traffic_sum,collective_trace"
+    reports += ",mpi_msg_size_sum,nvtx_sum,nvtx_pushpop_trace"
     commands = [["stats", "-r", reports, "-f", "csv"], ["analyze"]]
     for command in commands if mpi == "mpich" else [["stats"]]:
         alone = tutti(*command, "skewed")

@@ -28,7 +28,8 @@ def test_operations_have_sizes_and_rows_by_channel_and_step(version):
         4 << 20,
     )
     rows = report.rows(
-        "SELECT channel.name, step.name, count(*) FROM spans JOIN tracks step ON step.id = track_id "
+        "SELECT channel.name, step.name, count(*) FROM spans "
+        "JOIN tracks step ON step.id = track_id "
         "JOIN tracks channel ON channel.id = step.parent_id WHERE spans.name = 'Send' GROUP BY 1, 2"
     )
     assert rows == [(f"Channel {c}", f"Send step {s}", 4) for c in range(2) for s in range(3)]

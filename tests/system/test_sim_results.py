@@ -51,7 +51,9 @@ def test_counts_are_those_on_paper():
 
 
 def test_a_module_from_nvrtc_runs_and_has_its_lines():
-    text = 'extern "C" __global__ void kernel(int *out)\n{\n    out[threadIdx.x] = threadIdx.x * 7;\n}\n'
+    text = """extern "C" __global__ void kernel(int *out) {
+        out[threadIdx.x] = threadIdx.x * 7;
+    }"""
     Path("made.cu").write_text(text)
     done = Simulation(driver(), "made.cu", 1, 32)
     assert done.stdout == "0 7 14 21\n"

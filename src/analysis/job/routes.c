@@ -99,7 +99,8 @@ static void drop_what_cannot_match(struct job *job)
         is_told |= is_uneven || is_sparse;
     }
     vec_each (route, &job->routes)
-        if (route->key.role == ROLE_MEMBER && job->communicators.items[route->other].is_dropped)
+        if (route->key.role == ROLE_MEMBER && (size_t)route->other < job->communicators.count &&
+            job->communicators.items[route->other].is_dropped)
             route->other = NO_VALUE;
     free(longest);
 }

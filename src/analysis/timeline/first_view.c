@@ -3,6 +3,7 @@
 #include "analysis/device_rows.h"
 #include "analysis/job/job.h"
 #include "model/gpu_metrics.h"
+#include "model/simulation.h"
 
 enum { OPEN_PROCESSES = 4, OPEN_DEVICES = 2, OPEN_THREADS = 3, FEW_ROWS = 30 };
 
@@ -116,7 +117,7 @@ void first_view_order(const struct outline *outline, const struct summary *work,
 }
 
 struct opening {
-    size_t processes, devices, metered, groups, streams, threads;
+    size_t processes, devices, metered, groups, streams, threads, simulated_cores;
     uint32_t last_process; /* of which a thread was opened */
     bool has_ranks;
 };
@@ -141,12 +142,14 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
         bool is_of_rank = outline_track(outline, id)->rank != NO_VALUE && opened->has_ranks;
         return (opened->threads++ < OPEN_THREADS && !is_of_rank) || is_busiest;
     }
+    if (strcmp(row->kind, SIMULATED_CORE_ROW) == 0)
+        return !opened->simulated_cores++;
     if (strcmp(row->kind, "stream") == 0)
         return opened->devices == 1 && !opened->streams++;
     if (strcmp(row->kind, "kernels") == 0 || strcmp(row->kind, "draws") == 0)
         return opened->devices == 1;
     return strcmp(row->kind, "context") == 0 || strcmp(row->kind, "metrics") == 0 ||
-           strcmp(row->kind, "memory_usage") == 0;
+           strcmp(row->kind, "memory_usage") == 0 || strcmp(row->kind, SIMULATED_CORES_ROW) == 0;
 }
 
 void first_view_open_rows(struct outline *outline)

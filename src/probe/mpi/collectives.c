@@ -9,8 +9,8 @@ static int64_t sum_of_parts(struct mpi_call *call, const struct mpi_shape *shape
     word types = call_arg(call, roles[2]);
     bool is_for_each = strchr(call->function->roles, '*');
     int64_t total = 0;
-    for (int i = is_for_each ? 0 : shape->rank; i < (is_for_each ? shape->size : shape->rank + 1);
-         i++)
+    for (int i = is_for_each ? 0 : shape->rank;
+         counts && i < (is_for_each ? shape->size : shape->rank + 1); i++)
         total += types && counts[i] ? counts[i] * mpi_type_size(mpi_handle_at(types, (size_t)i))
                                     : counts[i];
     return types || !total ? total : total * mpi_type_size(mpi_handle(call_arg(call, roles[1])));

@@ -26,6 +26,8 @@ static inline word mpi_handle(word argument)
 
 static inline word mpi_handle_at(word array, size_t index)
 {
+    if (!array)
+        return 0;
     return mpi.handle_size == sizeof(word) ? ((const word *)array)[index]
                                            : ((const uint32_t *)array)[index];
 }

@@ -73,7 +73,7 @@ void graph_capture(struct graph *graph, struct task task)
 int graph_set_task(struct executable *executable, struct node *node, struct task task)
 {
     struct task *held = !executable && handle_check(node, HANDLE_NODE) ? &node->task : NULL;
-    if (handle_check(executable, HANDLE_EXECUTABLE))
+    if (executable && handle_check(executable, HANDLE_EXECUTABLE))
         vec_each (step, &executable->steps)
             held = step->origin == node ? &step->task : held;
     free(held ? held->parameters : task.parameters);

@@ -189,7 +189,7 @@ static void run_copy(struct warp *warp, const struct op *op, uint32_t mask)
             uint64_t address =
                 lane_read(warp, op->operands[1], lane) + (uint64_t)op->source_offset + i;
             to.bytes[lane][i] =
-                i < sizes[lane] ? *lane_locate(warp, op, lane, address, 1) : (char)0;
+                (char)(i < sizes[lane] ? *lane_locate(warp, op, lane, address, 1) : 0);
         }
 }
 

@@ -71,11 +71,14 @@ static inline uint32_t grid_shared_bytes(const struct grid *grid)
 
 static inline uint32_t grid_active_cores(const struct grid *grid)
 {
-    return (uint32_t)MIN(volume_of(grid->blocks), (uint64_t)grid->program->chip->multiprocessors);
+    uint32_t cores =
+        (uint32_t)MIN(volume_of(grid->blocks), (uint64_t)grid->program->chip->multiprocessors);
+    return cores ? cores : 1;
 }
 
 /* How many blocks the chip holds at once. */
 static inline uint64_t grid_wave(const struct grid *grid)
 {
-    return (uint64_t)grid->resident * grid_active_cores(grid);
+    uint64_t blocks = (uint64_t)grid->resident * grid_active_cores(grid);
+    return blocks ? blocks : 1;
 }

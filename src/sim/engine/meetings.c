@@ -93,7 +93,7 @@ static void run_shuffle(struct warp *warp, const struct op *op, uint32_t mask)
     enum { UP = 1, DOWN, BUTTERFLY };
     const uint32_t *sources = op->operands + op->written;
     each_active_lane (lane, mask) {
-        int own = (int)lane, given = lane_read(warp, sources[1], lane) & 31,
+        int own = (int)lane, given = (int)(lane_read(warp, sources[1], lane) & 31),
             bounds = (int)lane_read(warp, sources[2], lane);
         int fixed = bounds >> 8 & 31, limit = (own & fixed) | (bounds & 31 & ~fixed);
         int other = op->mode == UP          ? own - given

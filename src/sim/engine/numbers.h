@@ -15,7 +15,7 @@ static ALWAYS_INLINE uint64_t low_bits(unsigned count)
 /* Cut to the type's width, and extended again as its sign says. */
 static ALWAYS_INLINE uint64_t as_type(enum type type, uint64_t bits)
 {
-    unsigned spare = 64 - type_bits(type);
+    unsigned spare = (64 - type_bits(type)) % 64;
     if (type == TYPE_s32)
         return (uint64_t)(int32_t)bits;
     return type_is_signed(type) ? (uint64_t)((int64_t)(bits << spare) >> spare)

@@ -219,7 +219,7 @@ static void add_pipelines(struct telling *telling)
                           : model_add_row(model, telling->track, SIMULATED_CORES_ROW,
                                           "Simulated cores", 0);
                 row = row ? row
-                          : model_add_row(model, all, "simulated_core",
+                          : model_add_row(model, all, SIMULATED_CORE_ROW,
                                           part_name(number, part).text, 0);
                 tracks[part][pipe] = model_add_row(model, row, "pipe", pipe_names[pipe], 0);
             }

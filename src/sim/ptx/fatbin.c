@@ -149,7 +149,7 @@ static bool symbol_is_named(struct view cubin, const Elf64_Ehdr *file, uint32_t 
     struct view bytes = part_of(cubin, symbols.sh_offset + index * sizeof symbol, sizeof symbol);
     view_copy(&bytes, &symbol, sizeof symbol);
     bytes = part_of(cubin, texts.sh_offset + symbol.st_name, name.size + 1);
-    return !bytes.bad && !bytes.at[name.size] && memcmp(bytes.at, name.at, name.size) == 0;
+    return bytes.at && !bytes.at[name.size] && memcmp(bytes.at, name.at, name.size) == 0;
 }
 
 /* .nv.info is a run of attributes: a form, a number, and two bytes that for a list are its size. */

@@ -26,7 +26,7 @@ enum space space_named(struct view word)
 
 static char peek(const struct lexer *lexer, size_t ahead)
 {
-    return ahead < (size_t)(lexer->end - lexer->at) ? lexer->at[ahead] : (char)0;
+    return (char)(ahead < (size_t)(lexer->end - lexer->at) ? lexer->at[ahead] : 0);
 }
 
 static void skip_blanks(struct lexer *lexer)

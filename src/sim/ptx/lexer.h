@@ -44,7 +44,7 @@ static inline bool is_word(struct view word, const char *text)
 
 static inline bool is_same_word(struct view a, struct view b)
 {
-    return a.size == b.size && memcmp(a.at, b.at, a.size) == 0;
+    return a.size == b.size && (!a.at || !b.at || memcmp(a.at, b.at, a.size) == 0);
 }
 
 #define WORD(view) (int)MIN((view).size, 200), (view).at /* for "%.*s" */

@@ -39,9 +39,9 @@ void hierarchy_open(struct hierarchy *hierarchy, const struct grid *grid, struct
 void hierarchy_close(struct hierarchy *hierarchy);
 
 /* Both give when it is done. `turns` gains those that it takes of the L1. */
-double hierarchy_read(struct hierarchy *hierarchy, union trace_word line, double now,
+double hierarchy_read(struct hierarchy *hierarchy, union trace_word wanted, double now,
                       bool passes_l1, uint32_t *turns);
-double hierarchy_write(struct hierarchy *hierarchy, union trace_word line, double now,
+double hierarchy_write(struct hierarchy *hierarchy, union trace_word written, double now,
                        double atomics);
 /* Until when so many writes are under way that no more fit. */
 double hierarchy_backlog(const struct hierarchy *hierarchy);
