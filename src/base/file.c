@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/system_calls.h"
 
 static bool transfer(int fd, char *bytes, size_t size, uint64_t offset, bool writing)
 {
@@ -120,4 +121,12 @@ bool file_is_on_network(int fd)
         if ((uint32_t)system.f_type == magics[i])
             return true;
     return false;
+}
+
+void file_close_from(int first)
+{
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+        return;
+    for (long fd = first, end = MIN(sysconf(_SC_OPEN_MAX), 1 << 20); fd < end; fd++)
+        close((int)fd);
 }

@@ -23,3 +23,6 @@ const char *file_temporary_folder(void);
 
 /* A nameless file: in memory if it will be small, else in the temporary folder. */
 int file_create_scratch(uint64_t expected_size);
+
+/* Closes that descriptor and all higher ones. */
+void file_close_from(int first);

@@ -73,15 +73,22 @@ bool capture_limits_read(const struct arguments *arguments, struct capture_limit
            read_time(arguments, by_time, by_time != OPTION_DURATION, &limits->duration, error);
 }
 
+/* clang-format off */
+#define SIGNALS(X) \
+    X(HUP) X(INT) X(QUIT) X(ILL) X(TRAP) X(ABRT) X(BUS) X(FPE) X(KILL) X(USR1) X(SEGV) X(USR2) \
+    X(PIPE) X(ALRM) X(TERM) X(CHLD) X(CONT) X(STOP) X(TSTP) X(TTIN) X(TTOU) X(URG) X(XCPU) X(XFSZ) \
+    X(VTALRM) X(PROF) X(WINCH) X(POLL) X(PWR) X(SYS)
+/* clang-format on */
+
 static bool read_signal(const char *text, int *number, struct error *error)
 {
     const char *name = strncasecmp(text, "sig", strlen("sig")) == 0 ? text + strlen("sig") : text;
     char *end;
     long given = strtol(text, &end, 10);
     *number = !*end && given > 0 && given < NSIG ? (int)given : 0;
-    for (int known = 1; known < NSIG; known++)
-        if (sigabbrev_np(known) && strcasecmp(sigabbrev_np(known), name) == 0)
-            *number = known;
+#define X(signal) *number = strcasecmp(#signal, name) == 0 ? SIG##signal : *number;
+    SIGNALS(X)
+#undef X
     return *number || strcmp(text, "none") == 0 ||
            fail(error, "--kill takes none, or a signal such as sigterm or 9, not '%s'", text);
 }

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "base/system_calls.h"
 #include "probe/gate.h"
 #include "probe/segment.h"
 #include "wire/ranks.h"

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/system_calls.h"
 #include "base/text.h"
 #include "record/cpu/perf.h"
 #include "record/handshake.h"

@@ -14,6 +14,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "record/console_terminal.h"
 #include "record/signals.h"
 
@@ -255,7 +256,7 @@ static void close_the_rest(const struct relay *relay)
         if (fd != sources[0] && fd != sources[1] && fd != relay->plan.destination &&
             fd != relay->recorder)
             close(fd);
-    closefrom(highest + 1);
+    file_close_from(highest + 1);
 }
 
 static _Noreturn void run_relay(struct relay *relay)

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/system_calls.h"
 #include "record/console.h"
 #include "record/cpu/perf.h"
 #include "record/process.h"

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 enum { WITNESS_PATIENCE_MS = 10, ANSWER_PATIENCE_MS = 1000 };
 
@@ -32,7 +33,7 @@ static _Noreturn void run_witness(int recorder, const struct mailbox *mailbox)
 {
     /* It must hold open neither the user's pipes nor the recorder's socket. */
     dup2(recorder, STDIN_FILENO);
-    closefrom(STDIN_FILENO + 1);
+    file_close_from(STDIN_FILENO + 1);
     signals_disguise("signal-witness");
     for (char number; read(STDIN_FILENO, &number, 1) == 1;) {
         sigset_t asked;

@@ -8,7 +8,8 @@ set_source_files_properties(src/sim/chip.c PROPERTIES
 file(GLOB ENGINE_SOURCES CONFIGURE_DEPENDS
      src/sim/ptx/*.c src/sim/code/*.c src/sim/engine/*.c src/sim/timing/*.c)
 add_library(simulator STATIC ${ENGINE_SOURCES})
-target_link_libraries(simulator PUBLIC sources zstd Threads::Threads m)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+target_link_libraries(simulator PUBLIC sources PkgConfig::ZSTD Threads::Threads m)
 # Registers are read as whatever type an instruction names, and sums are fused only where it says so.
 target_compile_options(simulator PUBLIC -fPIC -fvisibility=hidden
                        PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)

@@ -7,5 +7,6 @@ foreach(source ${UNIT_TESTS})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
-  add_test(NAME ${name} COMMAND ${name} $<TARGET_FILE:tutti-probe> $<TARGET_FILE:puppet>)
+  add_test(NAME ${name} COMMAND ${name} $<TARGET_FILE:tutti-probe>
+           ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:puppet>)
 endforeach()

@@ -11,7 +11,8 @@
 #include "record/process.h"
 #include "wire/environment.h"
 
-static const char *probe_path, *puppet_path;
+static const char *probe_path;
+static char **puppet_command; /* which may begin with an emulator */
 
 struct rig {
     struct recording recording;
@@ -43,7 +44,7 @@ static struct rig *start_rig(unsigned options)
         struct wire_environment variables = wire_environment(session, probe_path, options);
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
-        execle(puppet_path, "puppet", NULL, wire_complete(&variables, NULL, space));
+        execve(*puppet_command, puppet_command, wire_complete(&variables, NULL, space));
         _exit(127);
     }
     close(ends[1]);
@@ -181,10 +182,10 @@ TEST(ticks_map_onto_the_raw_clock)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc < 3)
         return 2;
     probe_path = argv[1];
-    puppet_path = argv[2];
+    puppet_command = argv + 2;
     const struct CMUnitTest tests[] = {
         RUN(ranges_opened_during_a_pause_come_back_clipped),
         RUN(dropping_counts_each_range_and_pairs_the_rest),

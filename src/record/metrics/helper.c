@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 enum { RECORDER_FD = 3 };
 
@@ -25,7 +26,7 @@ static void leave_the_recorder(int fd, const char *name)
     signal(SIGCHLD, SIG_DFL);
     /* It must hold open none of the user's pipes. */
     dup2(fd, RECORDER_FD);
-    closefrom(RECORDER_FD + 1);
+    file_close_from(RECORDER_FD + 1);
     int nothing = open("/dev/null", O_RDWR);
     for (int standard = 0; standard < RECORDER_FD; standard++)
         dup2(nothing, standard);
