@@ -84,3 +84,22 @@ def python_calls(figures: Figures) -> None:
                 partial(run, *tracing, "module:os", python, *workload),
             )
             slowdown(figures, f"{version}, another module selected: slowdown", 3, *cases)
+
+
+def pytorch_loop(figures: Figures) -> None:
+    """A training loop on the CPU under the default options, against the same untraced."""
+    python = TOOLS / "pytorch" / "bin" / "python"
+    if not python.exists():
+        figures.skip("slowdown", "no PyTorch")
+        return
+    command = (python, WORKLOADS / "training.py")
+    plain, traced = interleaved(
+        15, partial(run, *command), partial(run, TUTTI, "profile", "-f", "-o", "r", *command)
+    )
+    pairs = [
+        (a.number("ms_per_step"), b.number("ms_per_step"))
+        for a, b in zip(plain, traced, strict=True)
+    ]
+    slowdowns = sorted(100 * (b / a - 1) for a, b in pairs)
+    detail = f"{median(a for a, _ in pairs):.1f} ms a step; quartiles {slowdowns[3]:.1f} and {slowdowns[-4]:.1f}"
+    figures.at_most("slowdown", median(slowdowns), 2, "%", detail)

@@ -51,7 +51,7 @@ def range_cost(figures: Figures) -> None:
             what = f"{clock} time, {threads} thread{'s' * (threads > 1)}"
             detail = f"{cost:.1f} ns against {base:.1f} ns"
             if clock == "CPU":
-                figures.at_most(what, cost / base, 1.8, "x floor", detail)
+                figures.at_most(what, cost / base, 1.4, "x floor", detail)
             else:
                 figures.show(what, cost / base, "x floor", detail)
 
@@ -79,7 +79,7 @@ def scale(figures: Figures) -> None:
     base, small_s, large_s = (median(r.seconds for r in each) for each in (floors, small, large))
     small_mb, large_mb = (median(r.peak_mb for r in each) for each in (small, large))
     size = Path(REPORT).stat().st_size / (10 * MILLION)
-    figures.at_most("10M ranges, time", small_s / base, 8, "x floor", f"{small_s:.2f} s")
+    figures.at_most("10M ranges, time", small_s / base, 4, "x floor", f"{small_s:.2f} s")
     figures.at_most("10M ranges, memory", small_mb, 256, "MB")
     figures.at_most("10M ranges, file", size, 2, "B/range")
     figures.at_most("100M ranges, time", large_s / small_s, 11, "x 10M", f"{large_s:.2f} s")

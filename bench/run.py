@@ -35,6 +35,7 @@ BENCHMARKS = {
         threads.os_calls,
         interpreters.python_sampling,
         interpreters.python_calls,
+        interpreters.pytorch_loop,
         importing.nsight_export,
         importing.kineto_import,
         analyzing.what_if,

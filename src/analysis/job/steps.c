@@ -52,6 +52,8 @@ static void find_repeated(const struct job *job, const struct rank_ledger *ledge
                           struct intervals *steps)
 {
     const struct job_rank *rank = ledger->rank;
+    if (!rank->route_count)
+        return;
     const struct route *routes = job->routes.items + rank->first_route;
     int64_t chosen = 0, name = 0, from = ledger->life.from;
     for (size_t i = 1; i < rank->route_count; i++) {
