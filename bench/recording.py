@@ -1,6 +1,7 @@
 """What recording costs."""
 
 import shutil
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -140,3 +141,24 @@ def cuda_replay(figures: Figures) -> None:
     figures.at_most("a record: a call or a kernel", each_ns, 500, "ns", detail)
     figures.show("memory", max(done.peak_mb for done in runs), "MB")
     figures.show("file", Path("ours.tutti").stat().st_size / launches, "B/launch")
+
+
+def growth(figures: Figures) -> None:
+    """Recording and summing up ten times the threads, processes and distinct names."""
+    programs = BUILD / "bench"
+    cases: dict[str, Callable[[int], list[Word]]] = {
+        "4,000 threads": lambda n: [programs / "ranges_TUTTI", 1000, 400 * n],
+        "2,000 processes": lambda n: ["sh", "-c", f"for i in $(seq {200 * n}); do /bin/true; done"],
+        "a million names": lambda n: [programs / "steps", 100_000 * n, 0],
+    }
+    for what, command in cases.items():
+        small, large = interleaved(
+            3,
+            *(
+                partial(run, TUTTI, "profile", "-f", "-o", REPORT, "--stats", *command(n))
+                for n in (1, 10)
+            ),
+        )
+        for title, field, unit in (("time", "seconds", "s"), ("memory", "peak_mb", "MB")):
+            few, many = (median(getattr(r, field) for r in each) for each in (small, large))
+            figures.at_most(f"{what}, {title}", many / few, 11, "x a tenth", f"{many:.3g} {unit}")

@@ -24,6 +24,7 @@ BENCHMARKS = {
     for benchmark in (
         recording.range_cost,
         recording.scale,
+        recording.growth,
         recording.start_up,
         recording.opencl,
         graphics.vulkan_frames,
