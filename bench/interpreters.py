@@ -101,5 +101,6 @@ def pytorch_loop(figures: Figures) -> None:
         for a, b in zip(plain, traced, strict=True)
     ]
     slowdowns = sorted(100 * (b / a - 1) for a, b in pairs)
-    detail = f"{median(a for a, _ in pairs):.1f} ms a step; quartiles {slowdowns[3]:.1f} and {slowdowns[-4]:.1f}"
+    detail = f"{median(a for a, _ in pairs):.1f} ms a step; "
+    detail += f"quartiles {slowdowns[3]:.1f} and {slowdowns[-4]:.1f}"
     figures.at_most("slowdown", median(slowdowns), 2, "%", detail)
