@@ -2,7 +2,7 @@
 
 import time
 
-import torch
+import torch  # type: ignore
 
 torch.set_num_threads(1)
 model = torch.nn.TransformerEncoderLayer(128, 4, 512, batch_first=True)

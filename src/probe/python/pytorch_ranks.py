@@ -162,10 +162,11 @@ class Ranks:
         def backward(roots: "Any", /, *args: "Any", **kwargs: "Any") -> "Any":
             if is_traced():
                 return run_backward(roots, *args, **kwargs)
-            group, node = ranks.reducing, getattr(roots[0], "grad_fn", None) if roots else None
-            if not group or not node or not kwargs.get("accumulate_grad"):
+            node = getattr(roots[0], "grad_fn", None) if roots else None
+            if not ranks.reducing or not node or not kwargs.get("accumulate_grad"):
                 return run_backward(roots, *args, **kwargs)
-            ranks.reducing, thread = None, get_ident()
+            group, thread = ranks.reducing, get_ident()
+            ranks.reducing = None
             entered: list[int] = []
 
             def arrive() -> None:
