@@ -20,7 +20,7 @@ static bool starts_mpi(char *const *command)
 {
     static const char *const names[] = {"mpirun", "mpiexec", "orterun",    "prterun", "srun",
                                         "jsrun",  "aprun",   "horovodrun", NULL};
-    return *command && begins_with_any(basename(*command), names);
+    return begins_with_any(basename(*command), names);
 }
 
 bool launchers_include(char *const *command)
@@ -28,8 +28,8 @@ bool launchers_include(char *const *command)
     static const char *const names[] = {"torchrun", "deepspeed", "accelerate", NULL};
     static const char *const modules[] = {"torch.distributed.", "deepspeed.launcher", "accelerate.",
                                           NULL};
-    for (char *const *word = command; *word && word[1]; word++)
-        if (strcmp(*word, "-m") == 0 && begins_with_any(word[1], modules))
+    for (char *const *word = command + 1; *word; word++)
+        if (strcmp(word[-1], "-m") == 0 && begins_with_any(*word, modules))
             return true;
     return starts_mpi(command) || begins_with_any(basename(command[0]), names);
 }

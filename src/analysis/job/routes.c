@@ -82,10 +82,9 @@ static void drop_what_cannot_match(struct job *job)
             longest[route->other] = MAX(longest[route->other], route->count);
     bool is_told = false;
     vec_each (route, &job->routes) {
-        struct communicator *communicator =
-            route->key.role == ROLE_MEMBER ? &job->communicators.items[route->other] : NULL;
-        if (!communicator)
+        if (route->key.role != ROLE_MEMBER)
             continue;
+        struct communicator *communicator = &job->communicators.items[route->other];
         bool is_uneven = route->is_by_order && route->count + 1 < longest[route->other];
         bool is_sparse = communicator->last >= 0 && communicator->last - communicator->first >
                                                         16 * longest[route->other] + 100000;
@@ -99,8 +98,7 @@ static void drop_what_cannot_match(struct job *job)
         is_told |= is_uneven || is_sparse;
     }
     vec_each (route, &job->routes)
-        if (route->key.role == ROLE_MEMBER && (size_t)route->other < job->communicators.count &&
-            job->communicators.items[route->other].is_dropped)
+        if (route->key.role == ROLE_MEMBER && job->communicators.items[route->other].is_dropped)
             route->other = NO_VALUE;
     free(longest);
 }
