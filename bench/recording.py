@@ -147,7 +147,7 @@ def growth(figures: Figures) -> None:
     """Recording and summing up ten times the threads, processes and distinct names."""
     programs = BUILD / "bench"
     cases: dict[str, Callable[[int], list[Word]]] = {
-        "4,000 threads": lambda n: [programs / "ranges_TUTTI", 1000, 400 * n],
+        "250 threads": lambda n: [programs / "ranges_TUTTI", 40_000, 25 * n],
         "2,000 processes": lambda n: ["sh", "-c", f"for i in $(seq {200 * n}); do /bin/true; done"],
         "a million names": lambda n: [programs / "steps", 100_000 * n, 0],
     }

@@ -86,7 +86,7 @@ def inside(report, outer, kind="range"):
 
 
 def by_process(report, name):
-    join = "spans s JOIN tracks t ON t.id = track_id"
+    join = f"{RANGES} s JOIN tracks t ON t.id = track_id"
     return dict(report.rows(f"SELECT pid, count(*) FROM {join} WHERE s.name = '{name}' GROUP BY 1"))
 
 
@@ -170,6 +170,7 @@ def test_collectives_are_ranges_on_both_ranks():
     report = traced(*program("collectives"))
     for name, n in ("all_reduce", 3), ("broadcast", 1), ("barrier", 1), ("_broadcast_coalesced", 1):
         assert list(by_process(report, name).values()) == [n, n], name
+    assert report.counts("collective")["all_reduce"] == 2 * 3
     assert sorted(inside(report, "batch_isend_irecv")) == ["irecv", "isend"]
     assert inside(report, "DistributedDataParallel") == ["module (Linear)"] * 2
     assert inside(report, "backward") == ["all_reduce"] * 2
