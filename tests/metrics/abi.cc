@@ -58,7 +58,9 @@ PM_ABI_CONSTANTS(CHECK_PM_CONSTANT)
     using ours = pm_##function; \
     using theirs = CUpti_##their_name##_Params; \
     CUptiResult (*const same_function)(theirs *) = cupti##function; \
-    static_assert(PM_ABI_SIZE_##function == CUpti_##their_name##_Params_STRUCT_SIZE, #function); \
+    static_assert(PM_ABI_SIZE_##function <= CUpti_##their_name##_Params_STRUCT_SIZE && \
+                      sizeof(ours) >= sizeof(theirs), \
+                  #function); \
     fields \
     }
 PM_ABI_FUNCTIONS(CHECK_PM_FUNCTION, CHECK_PM_FIELD)

@@ -82,12 +82,13 @@ enum { PM_ABI_CONSTANTS(PM_ABI_CONSTANT) };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are declarations. */
 #define PM_ABI_FIELD(type, name) type name;
-/* CUPTI refuses a size that includes the padding after the last field. */
+/* CUPTI refuses a size that includes the padding after the last field. Yet a newer one uses its
+ * newer fields whatever the size says, so zeros stand for those. */
 #define PM_ABI_STRUCTURE(function, theirs, last, fields) \
     struct pm_##function { \
         size_t structSize; \
         void *pPriv; \
-        fields \
+        fields uint64_t newer_fields[16]; \
     }; \
     enum { \
         PM_ABI_SIZE_##function = offsetof(struct pm_##function, last) + \
