@@ -161,4 +161,4 @@ def growth(figures: Figures) -> None:
         )
         for title, field, unit in (("time", "seconds", "s"), ("memory", "peak_mb", "MB")):
             few, many = (median(getattr(r, field) for r in each) for each in (small, large))
-            figures.at_most(f"{what}, {title}", many / few, 11, "x a tenth", f"{many:.3g} {unit}")
+            figures.at_most(f"{what}, {title}", many / few, 11, "x", f"{many:.3g} {unit}")

@@ -82,8 +82,8 @@ enum { PM_ABI_CONSTANTS(PM_ABI_CONSTANT) };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are declarations. */
 #define PM_ABI_FIELD(type, name) type name;
-/* CUPTI refuses a size that includes the padding after the last field. Yet a newer one uses its
- * newer fields whatever the size says, so zeros stand for those. */
+/* CUPTI refuses a size that includes the padding after the last field. Newer versions append
+ * fields, for which zeros stand. */
 #define PM_ABI_STRUCTURE(function, theirs, last, fields) \
     struct pm_##function { \
         size_t structSize; \
