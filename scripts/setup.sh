@@ -112,7 +112,7 @@ find_cupti_headers() {
         grep -qs 'define CUPTI_API_VERSION 13....' "$folder/cupti_version.h" &&
             echo "$folder" && return
     done
-    if need_conda cupti cuda-cupti-dev=13.1 cuda-cudart-dev cuda-crt; then
+    if need_conda cupti cuda-cupti-dev=13.1 cuda-cudart-dev cuda-crt-dev_linux-64; then
         folder=$(find "$tools/cupti/targets" -name cupti.h | head -n 1)
         echo "${folder%/*}"
     fi
