@@ -1,6 +1,7 @@
 """Builds CUDA programs, and runs them on the simulator."""
 
 import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,12 @@ def nvcc():
     folders = [Path("/usr/local/cuda/bin"), TOOLS / "nvcc" / "bin"]
     found = shutil.which("nvcc") or shutil.which("nvcc", path=":".join(map(str, folders)))
     return Path(found).resolve() if found else lacking("nvcc")
+
+
+def stub_folder():
+    """nvcc is asked, since what is on PATH may be a script that runs it from elsewhere."""
+    plan = run(nvcc(), "--dryrun", "-x", "cu", "/dev/null").stderr
+    return Path(re.search(r'-L([^"\s]+/stubs)', plan)[1])
 
 
 def compiled(source, *flags, name=None):

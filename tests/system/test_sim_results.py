@@ -5,11 +5,11 @@ import statistics
 from pathlib import Path
 
 import pytest
-from simulating import KERNELS, PROGRAMS, Simulation, compiled, nvcc, rows_of
+from simulating import KERNELS, PROGRAMS, Simulation, compiled, rows_of, stub_folder
 
 
 def driver():
-    stubs = next(nvcc().parents[1].glob("targets/*/lib/stubs"))
+    stubs = stub_folder()
     libraries = ["-L", stubs, "-lcuda", "-lnvrtc", f"-Xlinker=-rpath={stubs.parent}"]
     return compiled(PROGRAMS / "driver.cu", *libraries)
 
