@@ -56,10 +56,12 @@ add_custom_command(OUTPUT ${VULKAN_LISTS}
   DEPENDS scripts/vulkan_registry.py ${VULKAN_REGISTRY})
 target_sources(probe PRIVATE ${VULKAN_LISTS})
 target_include_directories(probe SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
-set(PYTORCH_HOOKS ${PROJECT_SOURCE_DIR}/src/probe/python/)
-set_source_files_properties(src/probe/python/pytorch.c PROPERTIES
-  OBJECT_DEPENDS "${PYTORCH_HOOKS}pytorch.py;${PYTORCH_HOOKS}pytorch_ranks.py"
-  COMPILE_DEFINITIONS PYTORCH_HOOKS="${PYTORCH_HOOKS}")
+set(PYTORCH_FOLDER ${PROJECT_SOURCE_DIR}/src/probe/python/pytorch/)
+file(GLOB PYTORCH_HOOKS CONFIGURE_DEPENDS ${PYTORCH_FOLDER}*.py)
+string(REPLACE ${PYTORCH_FOLDER} "" PYTORCH_FILES "${PYTORCH_HOOKS}")
+list(JOIN PYTORCH_FILES "," PYTORCH_FILES)
+set_source_files_properties(${PYTORCH_FOLDER}pytorch.c PROPERTIES OBJECT_DEPENDS "${PYTORCH_HOOKS}"
+  COMPILE_DEFINITIONS "PYTORCH_HOOK_FOLDER=\"${PYTORCH_FOLDER}\";PYTORCH_HOOK_FILES=\"${PYTORCH_FILES}\"")
 add_library(tutti-probe MODULE)
 add_library(mpi_hooks OBJECT ${MPI_HOOKS})
 target_link_libraries(mpi_hooks PRIVATE probe)

@@ -14,6 +14,7 @@ enum {
     WIDEST_QUANTITY = sizeof "1.23 ms" - 1,
     WIDEST_RATE = sizeof "1.23 GB/s" - 1,
     SPARE_DIGITS = 2,
+    LARGEST_PERCENT = 9999, /* more is growth from next to nothing */
 };
 
 static void hold(struct table_writer *writer, size_t column)
@@ -73,6 +74,8 @@ static void format_cell(struct buffer *out, enum column_type type, const struct 
         add_timestamp(out, cell->integer);
     else if (type == COLUMN_COUNT && cell->type == CELL_INT)
         buffer_add_text(out, format_count(cell->integer).text);
+    else if (type == COLUMN_PERCENT && cell_number(cell) > LARGEST_PERCENT)
+        buffer_format(out, ">%d", LARGEST_PERCENT);
     else
         table_add_number(out, type, cell);
     buffer_add_text(out, type == COLUMN_PERCENT ? "%" : type == COLUMN_BYTES_PER_S ? "/s" : "");

@@ -107,8 +107,8 @@ uint32_t import_counter(struct importer *importer, uint32_t parent, const char *
                  : keep_track(slot, model_add_counter(importer->model, parent, name, unit));
 }
 
-struct device *import_device(struct importer *importer, uint32_t process, const char *source,
-                             int64_t number)
+static struct device *import_device(struct importer *importer, uint32_t process, const char *source,
+                                    int64_t number)
 {
     void **slot = keyed(importer, 'd', process, number, source);
     if (!*slot)

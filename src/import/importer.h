@@ -64,8 +64,6 @@ struct stream_address {
     int64_t device, context, stream;
 };
 
-struct device *import_device(struct importer *importer, uint32_t process, const char *source,
-                             int64_t number);
 struct stream *import_stream(struct importer *importer, const struct stream_address *address);
 
 /* False, and counted, if the times are unusable. A negative duration is made 0, and counted. */

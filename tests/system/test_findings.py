@@ -172,6 +172,13 @@ def timed(path, **times):
     return stepped(step, 12, path)
 
 
+def test_growth_from_next_to_nothing_is_exact_only_in_data():
+    before, after = timed("a.json", gemm=5000, tiny=1), timed("b.json", gemm=5000, tiny=2000)
+    (line,) = [line for line in tutti("diff", before, after).stdout.splitlines() if "tiny" in line]
+    assert ">9999%" in line
+    assert ",199900.0," in tutti("diff", "-f", "csv", before, after).stdout
+
+
 def test_diff_tells_change_from_noise():
     before = timed("a.json", gemm=5000, noisy=1000, old=300)
     after = timed("b.json", gemm=6000, noisy=1040, fresh=200)

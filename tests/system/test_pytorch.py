@@ -11,7 +11,6 @@ from support import APIS_ONLY, RANGES, ROOT, conda_tool, installed, profile, run
 
 pytestmark = pytest.mark.full
 
-HOOKS = ROOT / "src" / "probe" / "python" / "pytorch.py"
 OPERATORS_WITH_SHAPES = ["--pytorch"]
 STEPS = 12
 NO_CUDA = "has no CUDA, so it emits no operator ranges"
@@ -57,6 +56,13 @@ assert sys.meta_path == finders
 def program(name, *arguments):
     script = ROOT / "tests" / "programs" / "python" / f"torch_{name}.py"
     return [conda_tool("pytorch/bin/python"), script, *arguments]
+
+
+def joined_hooks():
+    """As the probe embeds them."""
+    files = sorted((ROOT / "src/probe/python/pytorch").glob("*.py"))
+    Path("hooks.py").write_text("".join(file.read_text() for file in files))
+    return "hooks.py"
 
 
 def traced(*words, options=("--pytorch", *APIS_ONLY)):
@@ -202,7 +208,7 @@ def test_operators_have_shapes_and_give_way_to_other_profilers():
 
 
 def test_a_running_program_is_hooked_and_released_repeatedly():
-    done = run(*program("late", HOOKS), env={"GLOO_SOCKET_IFNAME": "lo"})
+    done = run(*program("late", joined_hooks()), env={"GLOO_SOCKET_IFNAME": "lo"})
     first, second, (note, *without_one_hook) = json.loads(done.stdout)
     assert first == [
         *["DataLoader start", "DataLoader wait", "DataLoader fetch", "Sequential", "0 (Linear)"],
@@ -215,5 +221,7 @@ def test_a_running_program_is_hooked_and_released_repeatedly():
 def test_installing_imports_nothing_and_survives_an_unknown_torch():
     Path("torch.py").write_text("__version__ = '9.0'\nloader_during_import = __loader__\n")
     for python in map(interpreter, ["system", *VERSIONS]):
-        notes = run(python, "-I", "-S", "-B", "-c", BARE_INSTALL, HOOKS).stdout.splitlines()
+        notes = run(
+            python, "-I", "-S", "-B", "-c", BARE_INSTALL, joined_hooks()
+        ).stdout.splitlines()
         assert len(notes) == 6 and all(note.startswith("PyTorch 9.0 gets no ") for note in notes)

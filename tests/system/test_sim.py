@@ -193,11 +193,13 @@ def test_an_endless_kernel_stops_and_keeps_its_profile():
         ("-cudart static", "rebuild it with nvcc -cudart shared -lineinfo"),
         ("-cudart shared -gencode arch=compute_80,code=sm_80", "PTX"),
         ("-cudart shared -Xlinker --no-as-needed -L. -lcudnn", "needs cuDNN"),
+        ("-cudart shared -Xlinker --no-as-needed -L. -lcublas", "needs cuBLAS"),
     ],
 )
 def test_a_program_that_cannot_run_is_told_why(flags, advice):
     Path("app.cu").write_text("__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n")
-    run("cc", "-shared", "-o", "libcudnn.so", "-xc", "/dev/null")
+    for library in ("libcudnn.so", "libcublas.so"):
+        run("cc", "-shared", "-o", library, "-xc", "/dev/null")
     run(nvcc(), *flags.split(), "-o", "app", "app.cu")
     assert advice in tutti("sim", "./app", status=1).stderr
 

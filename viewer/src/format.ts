@@ -35,6 +35,7 @@ export const formatDuration = (ns: number): string => scaled(ns, TIME_UNITS);
 export const formatBytes = (bytes: number): string => scaled(bytes, BYTE_UNITS);
 
 export function formatPercent(percent: number): string {
+  if (percent > 9999) return ">9999%";
   return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 

@@ -5,7 +5,7 @@
 #include <sys/un.h>
 
 #include "probe/python/code_ends.h"
-#include "probe/python/pytorch.h"
+#include "probe/python/pytorch/pytorch.h"
 #include "probe/python/qualified_names.h"
 #include "wire/python_rules.h"
 

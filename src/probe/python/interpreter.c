@@ -7,7 +7,7 @@
 #include "probe/python/calls.h"
 #include "probe/python/collector.h"
 #include "probe/python/gil.h"
-#include "probe/python/pytorch.h"
+#include "probe/python/pytorch/pytorch.h"
 #include "probe/python/stack.h"
 
 struct builtin_module {

@@ -6,7 +6,7 @@
 #include "model/device.h"
 #include "model/gpu_metrics.h"
 
-uint32_t metered_gpu_track(struct model *model, struct metered_gpu *gpu)
+static uint32_t metered_gpu_track(struct model *model, struct metered_gpu *gpu)
 {
     if (!gpu->track) {
         char *name = gpu->identity.number == NO_VALUE

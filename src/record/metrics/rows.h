@@ -22,7 +22,6 @@ struct metered_gpus {
     size_t count, capacity;
 };
 
-uint32_t metered_gpu_track(struct model *model, struct metered_gpu *gpu);
 uint32_t metered_gpu_add_counter(struct model *model, struct metered_gpu *gpu, const char *category,
                                  const char *title, const char *unit);
 

@@ -21,12 +21,6 @@ bool device_memory_open(struct device_memory *memory, uint64_t size)
     return false;
 }
 
-void device_memory_close(struct device_memory *memory)
-{
-    munmap(memory->start, memory->size);
-    vec_free(&memory->regions);
-}
-
 static size_t index_after(const struct device_memory *memory, uint64_t address)
 {
     size_t low = 0;

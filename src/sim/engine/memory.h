@@ -23,7 +23,6 @@ struct device_memory {
 };
 
 bool device_memory_open(struct device_memory *memory, uint64_t size);
-void device_memory_close(struct device_memory *memory);
 /* Zeroed, and apart from its neighbours. NULL if there is no room. */
 char *device_memory_take(struct device_memory *memory, uint64_t size, enum memory_kind kind);
 bool device_memory_register(struct device_memory *memory, char *start, uint64_t size);

@@ -1,17 +1,16 @@
-#include "probe/python/pytorch.h"
+#include "probe/python/pytorch/pytorch.h"
 
 #include "probe/python/api.h"
-#include "probe/python/pytorch_ranks.h"
+#include "probe/python/pytorch/ranks.h"
 
-#define EMBED(name, file) \
-    __asm__(".pushsection .rodata\n" #name ":\n" \
-            ".incbin \"" PYTORCH_HOOKS file "\"\n" \
-            ".byte 0\n" \
-            ".popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
-
-EMBED(hooks_source, "pytorch.py");
-EMBED(ranks_source, "pytorch_ranks.py");
+extern const char pytorch_hooks[] __attribute__((visibility("hidden")));
+__asm__(".pushsection .rodata\n"
+        "pytorch_hooks:\n"
+        ".irp file," PYTORCH_HOOK_FILES "\n"
+        ".incbin \"" PYTORCH_HOOK_FOLDER "\\file\"\n"
+        ".endr\n"
+        ".byte 0\n"
+        ".popsection");
 
 static uint16_t channel;
 static object *hooks, *undo;
@@ -58,18 +57,15 @@ void pytorch_start(void)
                                              {0}};
     static const char domain[] = "PyTorch";
     channel = channel_of_domain(domain, strlen(domain));
-    hooks = run_source(hooks_source);
-    object *ranks =
-        hooks && python_wants(WIRE_PYTORCH_COLLECTIVES) ? run_source(ranks_source) : NULL;
+    hooks = run_source(pytorch_hooks);
     undo = NULL;
     object *probe = hooks ? py.PyModule_New("tutti_probe") : NULL;
     bool has_operators = python_wants(WIRE_PYTORCH_OPERATORS) && session_traces(WIRE_SOURCE_NVTX);
     if (probe && py.PyModule_AddFunctions(probe, methods) == 0 &&
         pytorch_ranks_add_functions(probe))
-        undo = py.PyObject_CallMethod(hooks, "install", "OiiiO", probe, has_operators,
+        undo = py.PyObject_CallMethod(hooks, "install", "Oiiii", probe, has_operators,
                                       python_wants(WIRE_PYTORCH_SHAPES), python_wants(WIRE_PYTORCH),
-                                      ranks ? ranks : py.none);
-    py.Py_DecRef(ranks);
+                                      python_wants(WIRE_PYTORCH_COLLECTIVES));
     py.Py_DecRef(probe);
 }
 

@@ -1,4 +1,4 @@
-/* Runs pytorch.py in the program's interpreter. */
+/* Runs this folder's Python in the program's interpreter. */
 #pragma once
 
 #define PYTORCH_MODULE "tutti_pytorch"

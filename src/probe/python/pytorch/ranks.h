@@ -1,4 +1,4 @@
-/* What pytorch_ranks.py calls. */
+/* What ranks.py calls. */
 #pragma once
 
 #include "probe/python/api.h"

@@ -1,4 +1,4 @@
-#include "probe/python/pytorch_ranks.h"
+#include "probe/python/pytorch/ranks.h"
 
 #include "wire/ranks.h"
 

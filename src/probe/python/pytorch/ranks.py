@@ -1,7 +1,6 @@
 """torch.distributed's work on the host, as collectives and messages that can be matched.
 
-The probe runs this as a private module beside pytorch.py, whose hooks it is given. Work on GPUs is
-left out: its calls return at once, and its kernels tell more.
+Work on GPUs is left out: its calls return at once, and its kernels tell more.
 """
 
 from _thread import get_ident
@@ -9,23 +8,17 @@ from _weakref import ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, Protocol
+    from typing import Any
 
-    Function = Callable[..., Any]
+    from .hooks import Function, Hooks
+
     Facts = tuple[str | int, ...]  # keys and their values, in turn
-
-    class Probe(Protocol):
-        def enter(self, name: str, /, *facts: str | int) -> int: ...
-        def leave(self) -> object: ...
-        def complete(self, name: str, /, *facts: str | int) -> object: ...
-        def set_rank(self, rank: int, world_size: int, /) -> object: ...
 
 
 COLLECTIVE, MESSAGE = 1, 2
 
 # A group's methods, by what they do: each with the place of what this member puts in.
-COLLECTIVES = {
+GROUP_METHODS = {
     "all_reduce": {"allreduce": 0, "allreduce_coalesced": 0},
     "all_gather": {"allgather": 1, "_allgather_base": 1, "all_gather_single": 1},
     "reduce_scatter": {"reduce_scatter": 1, "_reduce_scatter_base": 1, "reduce_scatter_single": 1},
@@ -68,8 +61,8 @@ class Group:
 
 
 class Ranks:
-    def __init__(self, hooks: "Any", probe: "Probe", distributed: "Any") -> None:
-        self.hooks, self.probe, self.distributed = hooks, probe, distributed
+    def __init__(self, hooks: "Hooks", distributed: "Any") -> None:
+        self.hooks, self.probe, self.distributed = hooks, hooks.probe, distributed
         self.groups: dict[int, tuple[ref[Any], Group | None]] = {}
         self.pending: dict[int, tuple[ref[Any], str, Facts]] = {}
         self.reducing: Group | None = None  # whose gradients the next backward will add up
@@ -189,11 +182,11 @@ class Ranks:
         self.hooks.replace(autograd, "_engine_run_backward", backward)
 
 
-def hook(hooks: "Any", probe: "Probe", torch: "Any") -> None:
+def hook_ranks(hooks: "Hooks", torch: "Any") -> None:
     if not torch.distributed.is_available():
         return
-    ranks = Ranks(hooks, probe, torch.distributed)
-    for name, methods in COLLECTIVES.items():
+    ranks = Ranks(hooks, torch.distributed)
+    for name, methods in GROUP_METHODS.items():
         for method, place in methods.items():
             if hasattr(torch.distributed.ProcessGroup, method):
                 ranks.hook_method(method, name, ranks.describe_collective, place)
