@@ -14,6 +14,11 @@ target_link_libraries(simulator PUBLIC sources PkgConfig::ZSTD Threads::Threads 
 target_compile_options(simulator PUBLIC -fPIC -fvisibility=hidden
                        PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
+if(TUTTI_SANITIZE)
+  target_compile_options(simulator PUBLIC ${SANITIZERS} -O1 -fno-omit-frame-pointer)
+  target_link_options(simulator PUBLIC ${SANITIZERS})
+endif()
+
 if(TUTTI_FUZZ)
   return()
 endif()

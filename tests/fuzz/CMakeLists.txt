@@ -18,7 +18,7 @@ foreach(target chrome_json rocprof_csv perf_script folded sqlite ascend_bin repo
 endforeach()
 add_executable(fuzz_project fuzz_project.c)
 target_link_libraries(fuzz_project PRIVATE core -fsanitize=fuzzer)
-target_compile_options(simulator PRIVATE ${SANITIZERS} -fsanitize=fuzzer-no-link -O1)
+target_compile_options(simulator PRIVATE -fsanitize=fuzzer-no-link)
 foreach(target ptx fatbin)
   add_executable(fuzz_${target} fuzz_ptx.c)
   target_link_libraries(fuzz_${target} PRIVATE simulator core -fsanitize=fuzzer)

@@ -69,6 +69,10 @@ static void suspend(int number)
         give_back(borrower.terminal);
     struct sigaction ours;
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
+    sigset_t this_one;
+    sigemptyset(&this_one);
+    sigaddset(&this_one, number);
+    pthread_sigmask(SIG_UNBLOCK, &this_one, NULL);
     raise(number);
     sigaction(number, &ours, NULL);
     errno = saved;
@@ -79,8 +83,7 @@ static void heed_suspension(struct terminal *terminal)
     borrower = (struct borrower){terminal, getpid()};
     sigaction(SIGTSTP, NULL, &terminal->on_suspension);
     if (terminal->on_suspension.sa_handler == SIG_DFL)
-        sigaction(SIGTSTP,
-                  &(struct sigaction){.sa_handler = suspend, .sa_flags = SA_RESTART | SA_NODEFER},
+        sigaction(SIGTSTP, &(struct sigaction){.sa_handler = suspend, .sa_flags = SA_RESTART},
                   NULL);
 }
 
