@@ -204,7 +204,7 @@ def test_a_server_that_dies_or_hangs_does_not_end_the_recording(screen, blow):
         finally:
             os.kill(server, signal.SIGCONT)
     assert recorder.returncode == 0
-    assert Report().counts("frame")
+    assert "vkCreateXcbSurfaceKHR" in Report().counts("api")  # the badge can precede any frame
     assert ("no_overlay" in Report().diagnostics()) == (blow == signal.SIGKILL)
 
 
