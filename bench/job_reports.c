@@ -83,8 +83,8 @@ static bool write_rank(const char *folder, int64_t rank, int64_t ranks, int64_t 
                    INT64_C(1700000000000000000) + jitter(rank, -2, 50000000));
     uint32_t thread =
         model_add_thread(model, model_add_process(model, 100, "solver"), 100, "solver");
-    writer.ranges = model_add_row(model, thread, "ranges", "NVTX", 0);
-    writer.calls = model_add_row(model, thread, "calls", "MPI", 0);
+    writer.ranges = model_add_named_track(model, thread, "ranges", "NVTX", 0);
+    writer.calls = model_add_named_track(model, thread, "calls", "MPI", 0);
     for (; writer.step < events / EVENTS_PER_STEP; writer.step++)
         add_step(&writer);
     catalog_set_end(&model->store->catalog,

@@ -72,8 +72,8 @@ static struct rank add_rank(struct model *model, int number)
         uint32_t thread =
             model_add_thread(model, process, 100 + number + 10 * i, i ? "autograd" : "main");
         rank.threads[i] = (struct thread){
-            nest_create(model, model_add_row(model, thread, "ranges", "Ranges", 0)),
-            nest_create(model, model_add_row(model, thread, "api", "API", 0)),
+            nest_create(model, model_add_named_track(model, thread, "ranges", "Ranges", 0)),
+            nest_create(model, model_add_named_track(model, thread, "api", "API", 0)),
         };
     }
     struct context *context = context_create(device_create(model, process, "bench", number, 0), 1);

@@ -24,8 +24,8 @@ static bool read_request(struct request *request, const struct arguments *argume
     static const char *const formats[] = {"table", "json", NULL};
     const char *times = arguments->values[OPTION_WINDOW],
                *changes = arguments->values[OPTION_WHAT_IF];
-    return (arguments->operands.count || fail(error, "analyze needs a report to read")) &&
-           arguments_choice(arguments, OPTION_FORMAT, formats, &request->is_json, error) &&
+    return arguments_choice(arguments, OPTION_FORMAT, formats, &request->is_json, error) &&
+           (arguments->operands.count || fail(error, "analyze needs a report to read")) &&
            (!times || window_of_times(times, &request->window, error)) &&
            (!changes || changes_parse(&request->changes, changes, error)) &&
            kernel_classes_read(arguments, error);
@@ -138,6 +138,7 @@ static int analyze_all(const struct request *request, const struct arguments *ar
         if (!inputs_open(&inputs, operands, count, GATHER_AS_THEY_ARE, NULL, &error))
             return failed(&error);
     }
+    inputs_doubt_window(&inputs, request->window);
     int status = inputs.job ? analyze_job(request, &inputs, operands[0], &output)
                             : analyze_each(request, &inputs, &output);
     buffer_add_text(&output.pending, request->is_json ? "\n" : "");

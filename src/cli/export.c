@@ -246,7 +246,8 @@ static bool choose_type(const struct arguments *arguments, enum export_type *typ
          each++)
         if (output[stem_size(output, extensions[each])])
             *type = each;
-    return true;
+    return !output || arguments->values[OPTION_TYPE] || !output[stem_size(output, ".csv")] ||
+           fail(error, "export writes no CSV; `tutti stats -f csv` and `tutti query -f csv` do");
 }
 
 static int run_request(const struct request *request, char *const *operands, size_t count)

@@ -15,8 +15,9 @@ void help_print_overview(FILE *out, const struct command *const *commands, size_
 static void print_option(const struct option *option)
 {
     int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-    used += printf("--%s%s%s", option->name, option->value_name ? " " : "",
-                   option->value_name ? option->value_name : "");
+    used += printf("--%s", option->name);
+    if (option->value_name)
+        used += printf(option->form == FORM_WITH_WORDS ? " [%s]" : " %s", option->value_name);
     for (const char *word = option->help; *word; word += strspn(word, " ")) {
         int size = (int)strcspn(word, " ");
         if (used + 1 + size > LINE_WIDTH || (word == option->help && used + 2 > HELP_COLUMN))

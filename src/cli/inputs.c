@@ -1,6 +1,8 @@
 #include "cli/inputs.h"
 
+#include "base/clock.h"
 #include "base/progress.h"
+#include "base/units.h"
 #include "cli/console.h"
 
 bool inputs_open(struct gathering *inputs, char *const *operands, size_t count,
@@ -27,6 +29,19 @@ struct store *inputs_open_as_one(struct gathering *inputs, char *const *operands
     else
         store->shows_progress = true;
     return store;
+}
+
+void inputs_doubt_window(const struct gathering *inputs, struct filter window)
+{
+    int64_t end = 0;
+    vec_each (store, &inputs->held)
+        end = MAX(end, (*store)->catalog.end);
+    if (!inputs->job && !inputs->team && window.min_end > end)
+        say("note: the window begins after the run, which ends at %s",
+            format_duration((double)end).text);
+    else if (window.max_ts > 0 && window.max_ts < NS_PER_US && end > NS_PER_MS)
+        say("note: the window ends at %s; a number without a unit counts nanoseconds",
+            format_duration((double)window.max_ts).text);
 }
 
 /* A file that was imported just now has not had its repairs told yet. */

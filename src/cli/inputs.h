@@ -9,6 +9,8 @@ bool inputs_open(struct gathering *inputs, char *const *operands, size_t count,
 /* Likewise, and gives them as one report; or NULL. */
 struct store *inputs_open_as_one(struct gathering *inputs, char *const *operands, size_t count,
                                  struct error *error);
+/* Says so if the window is not likely what was meant. */
+void inputs_doubt_window(const struct gathering *inputs, struct filter window);
 /* Also says what is wrong with a job, what was found damaged, and what the reports lack. */
 void inputs_close(struct gathering *inputs);
 /* The same, for one of several that a command has. */

@@ -37,6 +37,16 @@ static bool tells_ranks_apart(const char *pattern)
     return false;
 }
 
+/* Makes the folder, if that is what the output names. */
+static bool make_folder(const char *output)
+{
+    if (!output || !*output || output[strlen(output) - 1] != '/')
+        return false;
+    if (!strchr(output, '%'))
+        mkdir(output, 0777);
+    return true;
+}
+
 /* No rank looks at what the others have written, so none waits for a shared folder's listing. */
 static void name_after_rank(struct arguments *arguments, struct record_options *options)
 {
@@ -45,9 +55,7 @@ static void name_after_rank(struct arguments *arguments, struct record_options *
     size_t size = *given ? strlen(*given) : 0, extension = strlen(".tutti");
     if (!*given) {
         name = xformat("report%%n%s%s.rank%%r", *job ? "-" : "", job);
-    } else if (size && (*given)[size - 1] == '/') {
-        if (!strchr(*given, '%'))
-            mkdir(*given, 0777);
+    } else if (make_folder(*given)) {
         name = xformat("%srank%%r", *given);
     } else if (tells_ranks_apart(*given)) {
         return;
@@ -77,6 +85,10 @@ bool job_options_read(struct arguments *arguments, struct record_options *option
     if (job->own.rank >= 0) {
         launchers_name_job(job->name, sizeof job->name);
         name_after_rank(arguments, options);
+    } else if (make_folder(arguments->values[OPTION_OUTPUT])) {
+        char *name = xformat("%sreport%%n", arguments->values[OPTION_OUTPUT]);
+        free(arguments->values[OPTION_OUTPUT]);
+        options->output = arguments->values[OPTION_OUTPUT] = name;
     }
     return true;
 }

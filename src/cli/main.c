@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -69,9 +70,8 @@ static bool names_activity(char **words)
     return false;
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
-    occupy_closed_streams();
     const char *first = argc > 1 ? argv[1] : "";
     bool wants_help =
         strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     if (wants_help && reference_print(argv[2], commands, COUNT_OF(commands)))
-        return fflush(stdout) != 0;
+        return EXIT_SUCCESS;
     if (*first == '-' && !wants_help && names_activity(argv + 1))
         return run_command(&profile_command, argv + 1);
     struct error error;
@@ -95,4 +95,14 @@ int main(int argc, char **argv)
         return run_command(command, argv + 2);
     help_print_command(command);
     return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    occupy_closed_streams();
+    int status = run(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    say("cannot write to standard output: %s", strerror(errno));
+    return EXIT_FAILURE;
 }

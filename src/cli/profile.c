@@ -312,6 +312,11 @@ const struct command profile_command = {
 
 static int run_launch(struct arguments *arguments)
 {
+    struct error error;
+    if (arguments->values[OPTION_PID]) {
+        error_set(&error, "launch starts a program; `tutti profile --pid` samples a running one");
+        return wrong_call(&error);
+    }
     if (!capture_has_start_condition(arguments))
         replace_string(&arguments->values[OPTION_START_LATER], "true");
     return run_profile(arguments);

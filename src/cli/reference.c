@@ -38,7 +38,9 @@ static void print_man_page(const struct command *const *commands, size_t count)
         each_option (option, commands[i]) {
             printf(option->letter ? ".TP\n\\fB\\-%c\\fR, " : ".TP\n", option->letter);
             print_roff("\\fB\\-\\-", option->name, "\\fR");
-            print_roff(" ", option->value_name ? option->value_name : "", "\n");
+            bool is_optional = option->form == FORM_WITH_WORDS;
+            print_roff(is_optional ? " [" : " ", option->value_name ? option->value_name : "",
+                       is_optional ? "]\n" : "\n");
             print_roff("\\&", option->help, "\n");
         }
         print_roff(".PP\n.EX\n", commands[i]->examples, ".EE\n");

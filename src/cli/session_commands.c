@@ -161,7 +161,7 @@ const struct command stop_command = {
     .id = COMMAND_STOP,
     .name = "stop",
     .operands = "",
-    .summary = "End that capture, and print the path of its report",
+    .summary = "End a running recording's capture, and print the path of its report",
     .examples = "  tutti stop --session server\n"
                 "  tutti view \"$(tutti stop)\"\n",
     .run = run_stop,

@@ -146,6 +146,8 @@ static int write_files(struct request *request, bool overwrite)
 {
     struct error error = {0};
     bool is_well = true;
+    if (request->base[strlen(request->base) - 1] == '/')
+        mkdir(request->base, 0777);
     for (int is_writing = 0; is_writing <= 1; is_writing++)
         vec_each (report, &request->reports) {
             char *path = path_of(request, report);
@@ -176,6 +178,8 @@ static int answer(struct request *request, const struct arguments *arguments)
 {
     struct error error;
     const char *range = arguments->values[OPTION_WINDOW_RANGE];
+    if (!request->quiet)
+        inputs_doubt_window(request->inputs, request->window);
     if (range && !gathering_find_range(request->inputs, range, &request->window, &error))
         return failed(&error);
     if (request->inputs->job)
@@ -274,8 +278,9 @@ static bool read_request(struct request *request, struct arguments *arguments, s
         if (!report_choose(name, vec_push(&request->reports), error))
             return false;
     const char *times = arguments->values[OPTION_WINDOW];
-    return (arguments->operands.count || fail(error, "stats needs a report to read")) &&
-           choose_base(request, arguments, error) && choose_form(request, arguments, error) &&
+    return (!arguments->operands.count || choose_base(request, arguments, error)) &&
+           choose_form(request, arguments, error) &&
+           (arguments->operands.count || fail(error, "stats needs a report to read")) &&
            python_table_read_options(arguments, &request->python, error) &&
            kernel_classes_read(arguments, error) &&
            (!times || window_of_times(times, &request->window, error));

@@ -149,7 +149,7 @@ void summary_say_where(struct store *store, const char *path)
             events += series->root.summary.count;
     vec_each (track, &store->catalog.tracks)
         processes += strcmp(track->kind, "process") == 0;
-    say("wrote %s (%s): %s event%s from %s process%s in %s", path,
+    say("wrote %s (%s): %s event%s from %s process%s over %s", path,
         format_bytes((double)store->file.size).text, format_count(events).text,
         events == 1 ? "" : "s", format_count(processes).text, processes == 1 ? "" : "es",
         format_duration((double)store->catalog.end).text);

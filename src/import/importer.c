@@ -96,7 +96,7 @@ uint32_t import_row(struct importer *importer, uint32_t parent, const char *kind
 {
     void **slot = keyed(importer, 'r', parent, 0, name);
     return *slot ? (uint32_t)(uintptr_t)*slot
-                 : keep_track(slot, model_add_row(importer->model, parent, kind, name, 0));
+                 : keep_track(slot, model_add_named_track(importer->model, parent, kind, name, 0));
 }
 
 uint32_t import_counter(struct importer *importer, uint32_t parent, const char *name,

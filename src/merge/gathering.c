@@ -81,13 +81,26 @@ static bool open_several(struct gathering *gathering, enum gathering_mode mode, 
     return is_open;
 }
 
+/* `profile -o run` adds the extension, which is then easy to forget. */
+static bool refuse_missing(const char *path, struct error *error)
+{
+    const char *cause = strerror(errno);
+    char *report = xformat("%s.tutti", path);
+    if (access(report, F_OK) == 0)
+        error_set(error, "cannot read %s: %s; did you mean %s?", path, cause, report);
+    else
+        error_set(error, "cannot read %s: %s", path, cause);
+    free(report);
+    return false;
+}
+
 bool gathering_open(struct gathering *gathering, char *const *operands, size_t count,
                     enum gathering_mode mode, struct team *team, struct error *error)
 {
     *gathering = (struct gathering){.team = team};
     for (size_t i = 0; i < count; i++) {
-        if (count > 1 && strcmp(operands[i], "-") != 0 && access(operands[i], F_OK) != 0)
-            return fail(error, "cannot read %s: %s", operands[i], strerror(errno));
+        if (strcmp(operands[i], "-") != 0 && access(operands[i], F_OK) != 0)
+            return refuse_missing(operands[i], error);
         if (!paths_add(&gathering->paths, operands[i], error))
             return false;
         mode = path_is_folder(operands[i]) ? GATHER_AS_JOB : mode;

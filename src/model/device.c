@@ -88,7 +88,8 @@ static void show_child(struct model *model, struct device_node *node, bool is_st
         first.flags &= ~(uint32_t)TRACK_FOLDED;
         model_put_track(model, first);
         if (is_stream)
-            model_add_row(model, parent->track, "all_streams", "All streams", TRACK_MIRRORS_PARENT);
+            model_add_named_track(model, parent->track, "all_streams", "All streams",
+                                  TRACK_MIRRORS_PARENT);
     }
 }
 

@@ -21,8 +21,8 @@ struct painter {
 uint32_t flame_chart_add_rows(struct model *model, uint32_t thread, const char *name)
 {
     char *samples_name = xformat("%s samples", name), *chart_name = xformat("%s stacks", name);
-    uint32_t samples = model_add_row(model, thread, "samples", samples_name, TRACK_FOLDED);
-    model_add_row(model, samples, FLAME_CHART_ROW, chart_name, TRACK_DERIVED);
+    uint32_t samples = model_add_named_track(model, thread, "samples", samples_name, TRACK_FOLDED);
+    model_add_named_track(model, samples, FLAME_CHART_ROW, chart_name, TRACK_DERIVED);
     free(samples_name);
     free(chart_name);
     return samples;

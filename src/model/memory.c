@@ -1,6 +1,6 @@
 #include "model/memory.h"
 
-#include "model/nest.h"
+#include "model/open_spans.h"
 
 static const uint32_t REFUSAL_COLOR = 0xffde3b40;
 
@@ -26,8 +26,8 @@ static uint32_t row_of_pool(struct memory_usage *usage, enum memory_pool pool)
 static uint32_t row_of_refusals(struct memory_usage *usage, enum memory_pool pool)
 {
     if (!usage->refusal_tracks[pool])
-        usage->refusal_tracks[pool] = model_add_row(usage->model, row_of_pool(usage, pool),
-                                                    MEMORY_REFUSALS_ROW, "Failed allocations", 0);
+        usage->refusal_tracks[pool] = model_add_named_track(
+            usage->model, row_of_pool(usage, pool), MEMORY_REFUSALS_ROW, "Failed allocations", 0);
     return usage->refusal_tracks[pool];
 }
 
@@ -35,8 +35,8 @@ static struct open_span *begin_lifetime(struct memory_usage *usage, enum memory_
                                         struct event allocation)
 {
     if (!usage->lifetime_tracks[pool])
-        usage->lifetime_tracks[pool] =
-            model_add_row(usage->model, allocation.track, MEMORY_LIFETIMES_ROW, "Lifetimes", 0);
+        usage->lifetime_tracks[pool] = model_add_named_track(usage->model, allocation.track,
+                                                             MEMORY_LIFETIMES_ROW, "Lifetimes", 0);
     allocation.track = usage->lifetime_tracks[pool];
     return span_start(usage->model, &allocation);
 }

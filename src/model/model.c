@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/device.h"
 #include "model/flame_chart.h"
-#include "model/nest.h"
+#include "model/open_spans.h"
 #include "model/projection.h"
 #include "model/rollup.h"
 #include "store/spool.h"
@@ -160,8 +160,8 @@ uint32_t model_add_thread(struct model *model, uint32_t process, int64_t tid, co
     return model_put_track(model, thread);
 }
 
-uint32_t model_add_row(struct model *model, uint32_t parent, const char *kind, const char *name,
-                       unsigned flags)
+uint32_t model_add_named_track(struct model *model, uint32_t parent, const char *kind,
+                               const char *name, unsigned flags)
 {
     struct track row = model_child_of(model, parent, kind, name);
     row.flags = flags;
@@ -235,13 +235,13 @@ static ALWAYS_INLINE struct event_ref append(struct model *model, uint32_t track
 
 struct event_ref model_span(struct model *model, const struct event *event)
 {
-    struct row row = model_new_row(model, event);
+    struct row row = model_row_of_event(model, event);
     return append(model, event->track, SHAPE_SPAN, &row, event->args);
 }
 
 struct event_ref model_instant(struct model *model, const struct event *event)
 {
-    struct row row = model_new_row(model, event);
+    struct row row = model_row_of_event(model, event);
     row.dur = 0;
     return append(model, event->track, SHAPE_INSTANT, &row, event->args);
 }
@@ -254,7 +254,7 @@ void model_counter(struct model *model, uint32_t track, int64_t ts, double value
 
 void model_sample(struct model *model, const struct event *event, double weight)
 {
-    struct row row = model_new_row(model, event);
+    struct row row = model_row_of_event(model, event);
     row.dur = 0;
     row.number = weight;
     append(model, event->track, SHAPE_SAMPLE, &row, event->args);

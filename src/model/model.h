@@ -54,8 +54,8 @@ uint32_t model_add_process(struct model *model, int64_t pid, const char *name);
 /* For a process that is learned to be a rank after some of its rows were added. */
 void model_set_rank(struct model *model, uint32_t process, int64_t rank);
 uint32_t model_add_thread(struct model *model, uint32_t process, int64_t tid, const char *name);
-uint32_t model_add_row(struct model *model, uint32_t parent, const char *kind, const char *name,
-                       unsigned flags);
+uint32_t model_add_named_track(struct model *model, uint32_t parent, const char *kind,
+                               const char *name, unsigned flags);
 uint32_t model_add_counter(struct model *model, uint32_t parent, const char *name,
                            const char *unit);
 void model_rename(struct model *model, uint32_t track, const char *name);
@@ -122,7 +122,7 @@ static inline uint64_t model_new_id(struct model *model, uint32_t track)
     return id;
 }
 
-static inline struct row model_new_row(struct model *model, const struct event *event)
+static inline struct row model_row_of_event(struct model *model, const struct event *event)
 {
     return (struct row){
         .ts = event->ts,

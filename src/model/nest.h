@@ -1,4 +1,4 @@
-/* Spans whose begin is known before their end. Checkpoints keep them while they are open. */
+/* Spans that nest like calls, whose begin is known before their end. */
 #pragma once
 
 #include "model/model.h"
@@ -12,7 +12,7 @@ struct nested_span {
     uint32_t stack;
 };
 
-/* Spans that nest like calls, on a track of their own. */
+/* It has a track of its own. */
 struct nest {
     struct model *model;
     uint32_t track;
@@ -103,20 +103,3 @@ static ALWAYS_INLINE struct event_ref nest_leaf(struct nest *nest, int64_t ts, i
 
 /* A span that is learned of late. `event` must name the nest's track. */
 void nest_insert(struct nest *nest, size_t depth, const struct event *event);
-
-/* A span that ends by handle, in any order. Its track takes no nest. */
-struct open_span *span_start(struct model *model, const struct event *event);
-/* Frees the handle. */
-struct event_ref span_stop(struct model *model, struct open_span *span, int64_t ts, unsigned flags);
-
-void model_announce_open_spans(struct model *model);
-/* Makes the next checkpoint hold all of them, as a new file needs. */
-void model_announce_anew(struct model *model);
-/* Their rows have no length and no arguments to read. */
-void model_visit_open_spans(struct model *model, void (*visit)(void *context, const struct row *),
-                            void *context);
-/* See store/passing_labels.h. */
-void model_turn_labels(struct model *model, int64_t now);
-/* For a spool: a track that has nearly used up its events' numbers begins them again, leaving out
- * those of open spans. */
-void model_reuse_numbers(struct model *model);

@@ -50,7 +50,7 @@ static uint32_t projection_row(struct projector *projector, uint32_t stream, uin
     uint32_t index = row_key(projector, stream, name);
     if (!projector->rows.items[index])
         projector->rows.items[index] =
-            model_add_row(projector->model, stream, "projection", name, TRACK_DERIVED);
+            model_add_named_track(projector->model, stream, "projection", name, TRACK_DERIVED);
     free(name);
     return projector->rows.items[index];
 }

@@ -20,6 +20,8 @@ enum {
     CHANNEL_FIRST_DOMAIN
 };
 
+_Static_assert(WIRE_CHANNEL_LIMIT - CHANNEL_FIRST_DOMAIN == 1022, "the stated limit of domains");
+
 /* Finds or adds the domain of that name. CHANNEL_ANNOTATIONS if there is no room for it. */
 uint16_t channel_of_domain(const char *name, size_t length);
 const char *channel_domain(uint16_t channel);

@@ -234,7 +234,7 @@ int event_begin_plain(uint16_t channel, struct text name)
     return event_begin(channel, name, NULL, 0);
 }
 
-int event_begin_measuring(uint16_t channel, const char *name)
+int event_begin_string(uint16_t channel, const char *name)
 {
     return event_begin_plain(channel, text_of(name));
 }

@@ -133,24 +133,24 @@ int plain_begin_by_clock(struct writer *writer, uint16_t channel, struct wire_he
 int plain_end_by_clock(struct writer *writer, uint16_t channel);
 
 int event_begin_plain(uint16_t channel, struct text name);
-int event_begin_measuring(uint16_t channel, const char *name);
+int event_begin_string(uint16_t channel, const char *name);
 
-/* The same for a name that is yet to be measured. A short one is measured as it is copied. */
-static ALWAYS_INLINE int event_begin_unmeasured(uint16_t channel, const char *name)
+/* event_begin_string's quick path: a short name is measured as it is copied. */
+static ALWAYS_INLINE int event_begin_string_inline(uint16_t channel, const char *name)
 {
     struct writer *writer = LIKELY(name) ? writer_try_enter() : NULL;
     if (UNLIKELY(!writer))
-        return event_begin_measuring(channel, name);
+        return event_begin_string(channel, name);
     if (writer->ring.paused) {
         int depth = held_add_quickly(writer, channel, name);
         writer_leave(writer);
-        return LIKELY(depth >= 0) ? depth : event_begin_measuring(channel, name);
+        return LIKELY(depth >= 0) ? depth : event_begin_string(channel, name);
     }
     struct wire_head *head = plain_begin_room(writer, channel, SHORT_TEXT_UNITS);
     size_t name_units = LIKELY(head) ? copy_short_text(head + 1, name) : 0;
     if (UNLIKELY(!name_units || gate_may_watch(head + 1))) {
         writer_leave(writer);
-        return event_begin_measuring(channel, name);
+        return event_begin_string(channel, name);
     }
     return LIKELY(settings.options & WIRE_USE_COUNTER)
                ? plain_begin_publish(writer, channel, head, name_units, clock_ticks(true))

@@ -124,7 +124,7 @@ static void store_line(struct console *console, struct model *model, enum consol
     struct stream *stream = &console->streams[index];
     const char *source = console_stream_name(index);
     if (!stream->track)
-        stream->track = model_add_row(model, 0, CONSOLE_ROW, source, 0);
+        stream->track = model_add_named_track(model, 0, CONSOLE_ROW, source, 0);
     struct label label = {buffer_text(&stream->splitter.text), source, "", 0};
     model_instant(model, &(struct event){.track = stream->track,
                                          .label = model_passing_label(model, label),

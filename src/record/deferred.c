@@ -5,6 +5,7 @@
 #include "record/device_records.h"
 #include "record/host_records.h"
 #include "record/nccl.h"
+#include "record/problems.h"
 #include "record/vulkan/pipelines.h"
 #include "record/vulkan/records.h"
 
@@ -80,7 +81,7 @@ static void run(struct process *process, const struct deferred *deferred)
         return;
     if (record.head.type == WIRE_STOP) {
         if (!host_stop_range(process, &record))
-            host_report_problem(process, process->track, WIRE_UNBALANCED_END, &record);
+            problem_report(process, process->track, WIRE_UNBALANCED_END, &record);
     } else if (record.head.type == WIRE_NAME && record.body.object.kind == WIRE_OBJECT_THREAD) {
         task_set_name(image_task(process->image, (int64_t)record.body.object.handle), record.name,
                       true);

@@ -65,6 +65,8 @@ static bool expand(struct expansion *out, const char *pattern, struct error *err
     }
     const char *path = buffer_text(&out->path);
     size_t size = out->path.count;
+    if (strcmp(path, "-") == 0)
+        return fail(error, "a report needs a file, and cannot go to standard output");
     if (!size || path[size - 1] == '/')
         return fail(error, "the output '%s' needs a file name", path);
     if (size < strlen(EXTENSION) || strcmp(path + size - strlen(EXTENSION), EXTENSION) != 0)

@@ -1,13 +1,5 @@
 #include "record/labels.h"
 
-const char *wire_source_name(enum wire_source source)
-{
-    static const char *const names[WIRE_SOURCE_COUNT] = {
-        "nvtx",  "opencl",  "osrt",   "blas", "dnn",  "python", "cuda",
-        "video", "openacc", "vulkan", "mpi",  "nccl", "openmp"};
-    return names[source];
-}
-
 void labels_forget(struct labels *labels)
 {
     memset(labels->slots, 0, sizeof labels->slots);

@@ -25,8 +25,6 @@ struct labels {
     struct label_slot slots[LABEL_CACHE_SLOTS];
 };
 
-const char *wire_source_name(enum wire_source source);
-
 /* Empties the cache, as model_turn_labels needs. */
 void labels_forget(struct labels *labels);
 struct scope labels_scope(struct labels *labels, enum wire_source source, const char *domain);

@@ -1,5 +1,7 @@
 #include "record/nccl.h"
 
+#include "model/open_spans.h"
+
 #define QUIET (100 * NS_PER_MS) /* an operation may use fewer channels than it says */
 #define FASTEST_DRIFT 50e-6
 
@@ -39,10 +41,10 @@ static uint32_t communicator_track(struct process *process, struct nccl_rows *ro
 {
     struct nccl *nccl = process->nccl;
     if (!nccl->track)
-        nccl->track = model_add_row(nccl->model, process->track, "nccl", "NCCL", 0);
+        nccl->track = model_add_named_track(nccl->model, process->track, "nccl", "NCCL", 0);
     if (!rows->track)
-        rows->track = model_add_row(nccl->model, nccl->track, "communicator",
-                                    rows->title ? rows->title : "Communicator", 0);
+        rows->track = model_add_named_track(nccl->model, nccl->track, "communicator",
+                                            rows->title ? rows->title : "Communicator", 0);
     return rows->track;
 }
 
@@ -54,7 +56,7 @@ static struct nccl_channel *channel_of(struct process *process, struct nccl_rows
     for (size_t i = 0; !rows->channels.items[number].track; i++) {
         char *name = xformat("Channel %zu", i);
         if (!rows->channels.items[i].track)
-            rows->channels.items[i].track = model_add_row(
+            rows->channels.items[i].track = model_add_named_track(
                 process->nccl->model, communicator_track(process, rows), "channel", name, 0);
         free(name);
     }
@@ -171,7 +173,8 @@ static void add_phase(struct process *process, struct nccl_rows *rows, const str
     if (!*slot) {
         char *name = xformat("%s step %u", news->is_send ? "Send" : "Receive",
                              news->number % WIRE_NCCL_SLOTS);
-        *slot = model_add_row(process->nccl->model, channel->track, "pipeline_step", name, 0);
+        *slot =
+            model_add_named_track(process->nccl->model, channel->track, "pipeline_step", name, 0);
         free(name);
     }
     struct parsed_args args;

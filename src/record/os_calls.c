@@ -186,7 +186,7 @@ static void store_brief_calls(struct process *process, int64_t now, bool even_un
             continue;
         if (!process->brief_track)
             process->brief_track =
-                model_add_row(model, process->track, "brief_calls", "Brief OS calls", 0);
+                model_add_named_track(model, process->track, "brief_calls", "Brief OS calls", 0);
         if (!calls->track)
             calls->track =
                 model_add_counter(model, process->brief_track, wire_os_name(function), "calls");

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "model/open_spans.h"
 #include "model/python.h"
 #include "model/report.h"
 #include "record/capture/switches.h"
@@ -72,8 +73,8 @@ static uint32_t add_channel_row(struct process *process, struct thread *thread,
 {
     struct model *model = process->recording->model;
     if (channel->scope.source == WIRE_SOURCE_PYTHON)
-        return model_add_row(model, task_track(thread->task), COLLECTOR_ROW, "Garbage collection",
-                             0);
+        return model_add_named_track(model, task_track(thread->task), COLLECTOR_ROW,
+                                     "Garbage collection", 0);
     const char *domain = channel->scope.domain;
     bool is_api = channel->kind == KIND_API;
     bool is_named_by_domain = channel->kind == KIND_LIBRARY && *domain;
@@ -83,8 +84,8 @@ static uint32_t add_channel_row(struct process *process, struct thread *thread,
             : xformat("%s%s%s%s%s%s", source_title(wire_source_name(channel->scope.source)),
                       channel->is_lower ? " driver" : "", is_api ? " API" : "", *domain ? ": " : "",
                       domain, remark);
-    uint32_t track = model_add_row(model, task_track(thread->task),
-                                   channel->kind == KIND_RANGE ? "ranges" : "api", name, 0);
+    uint32_t track = model_add_named_track(model, task_track(thread->task),
+                                           channel->kind == KIND_RANGE ? "ranges" : "api", name, 0);
     free(name);
     return track;
 }

@@ -119,7 +119,7 @@ static bool take_record(struct process *process, struct ring_reader *ring, const
 
     char local[1024];
     char *copy = size <= sizeof local ? local : xmalloc(size);
-    bool taken = host_record(process, ring, memcpy(copy, at, size), size);
+    bool taken = host_take_record(process, ring, memcpy(copy, at, size), size);
     if (copy != local)
         free(copy);
     return taken;

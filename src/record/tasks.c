@@ -140,6 +140,7 @@ uint32_t task_track(struct task *task)
 uint32_t task_row(struct task *task, uint32_t *row, const char *kind, const char *name)
 {
     if (!*row)
-        *row = model_add_row(task->image->recording->model, task_track(task), kind, name, 0);
+        *row =
+            model_add_named_track(task->image->recording->model, task_track(task), kind, name, 0);
     return *row;
 }

@@ -38,7 +38,7 @@ static void list_pending(struct listing *listing)
     const struct piece *piece = &listing->longest;
     struct buffer *out = &listing->request->body;
     struct found_event event;
-    struct row_ids strips = {0};
+    struct outline_ids strips = {0};
     if (!piece->actor)
         return;
     const struct path_name *name = graph_name(listing->graph, piece->name);

@@ -27,7 +27,7 @@ static void add_mark(struct buffer *out, const struct outline *outline,
         json_add_name(out, track->name, KIND_OTHER, 0);
     else
         json_add_look(out, outline, event->row.label, event->row.kind, track->color);
-    struct row_ids strips = {0};
+    struct outline_ids strips = {0};
     outline_strips_showing(outline, event->series, &strips);
     json_open(out, "strips", '[');
     vec_each (strip, &strips)

@@ -123,7 +123,7 @@ void answer_outline(struct request *request)
     add_run(out, outline->store);
 
     struct summary *work = device_rows_add_up(outline->store, window);
-    struct row_ids rows = {0};
+    struct outline_ids rows = {0};
     first_view_order(outline, work, &rows);
     json_open(out, "rows", '[');
     vec_each (id, &rows)

@@ -17,7 +17,9 @@ struct column_writer {
     bool names_launches;
 };
 
-static bool is_new_look(struct column_writer *writer, uint32_t name, uint32_t color, uint32_t kind)
+/* Adds its number among the reply's looks. True if it is new, and so has yet to be described. */
+static bool add_look_number(struct column_writer *writer, uint32_t name, uint32_t color,
+                            uint32_t kind)
 {
     uint32_t key[] = {name, color, kind};
     bool is_new;
@@ -25,10 +27,9 @@ static bool is_new_look(struct column_writer *writer, uint32_t name, uint32_t co
     return is_new;
 }
 
-/* Adds its number among the reply's looks. */
 static void add_look(struct column_writer *writer, struct look look)
 {
-    if (!is_new_look(writer, look.label, look.color, look.kind))
+    if (!add_look_number(writer, look.label, look.color, look.kind))
         return;
     json_open(&writer->looks, NULL, '{');
     json_add_look(&writer->looks, writer->outline, look.label, look.kind, look.color);
@@ -44,7 +45,7 @@ static void add_span_look(struct column_writer *writer, const struct tile_span *
             : NULL;
     if (!kernel) {
         add_look(writer, span->look);
-    } else if (is_new_look(writer, kernel->id, 0, UINT32_MAX)) {
+    } else if (add_look_number(writer, kernel->id, 0, UINT32_MAX)) {
         json_open(&writer->looks, NULL, '{');
         json_add_name(&writer->looks, writer->outline->rows.items[kernel->id].name, KIND_KERNEL, 0);
         json_close(&writer->looks, '}');
@@ -109,7 +110,7 @@ static void add_tile(struct column_writer *writer, uint32_t strip_id, int level,
     vec_free(&tile.spans);
 }
 
-static void read_strips(struct request *request, struct row_ids *strips)
+static void read_strips(struct request *request, struct outline_ids *strips)
 {
     const char *at = request_text(request, "strips");
     for (char *end; request_is_good(request); at = end + 1) {
@@ -131,7 +132,7 @@ void answer_tiles(struct request *request)
     int64_t start = request_int(request, "column", -furthest, furthest) * width;
     struct column_writer writer = {request->outline, &request->body};
     writer.names_launches = request_int_if_given(request, "launches", 0, 1);
-    struct row_ids strips = {0};
+    struct outline_ids strips = {0};
     read_strips(request, &strips);
 
     int64_t deadline = clock_ns(CLOCK_MONOTONIC) + TIME_FOR_TILES;

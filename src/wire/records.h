@@ -13,7 +13,7 @@
 enum {
     WIRE_UNIT = 16,
     WIRE_TEXT_LIMIT = 256 << 10,
-    WIRE_CHANNEL_LIMIT = 1035,
+    WIRE_CHANNEL_LIMIT = 1035, /* see probe/channel.h */
     WIRE_PYTHON_FUNCTION_LIMIT = 16384,
     WIRE_STACK_LIMIT = 65024, /* so that its record is under a quarter of a middling ring */
 };
@@ -103,6 +103,14 @@ enum wire_source {
     WIRE_SOURCE_OPENMP,
     WIRE_SOURCE_COUNT,
 };
+
+static inline const char *wire_source_name(enum wire_source source)
+{
+    static const char *const names[WIRE_SOURCE_COUNT] = {
+        "nvtx",  "opencl",  "osrt",   "blas", "dnn",  "python", "cuda",
+        "video", "openacc", "vulkan", "mpi",  "nccl", "openmp"};
+    return names[source];
+}
 
 enum wire_python_feature {
     WIRE_PYTHON_STACKS = 1, /* each of the probe's stacks has Python's frames */

@@ -47,7 +47,7 @@ test("a what-if is answered, or refused with near names", async (t) => {
   await viewer.find('button[title="What if gemm took half its time?"]').click();
   await viewer.settle();
   assert.match(await viewer.text(".prediction"), /^The run 26\.12 ms → 23\.12 ms \(−11\.5%\)/);
-  assert.equal((await viewer.address()).whatif, "gemm=0.5");
+  assert.equal((await viewer.address()).whatif, "kernel:gemm=0.5");
 
   const refused = await Viewer.open(t, training(3000), {
     view: { whatif: "gem=0" },

@@ -39,8 +39,8 @@ static void add_on_host(struct scene *scene, long tid, const char *name, struct 
     struct arg presenter = model_int_arg(model, "tid", tid);
     uint32_t *row = &scene->thread_rows[tid - PID][event.kind];
     if (!*row && event.kind != KIND_FRAME)
-        *row = model_add_row(model, scene->threads[tid - PID], event_kind_name(event.kind),
-                             event_kind_name(event.kind), 0);
+        *row = model_add_named_track(model, scene->threads[tid - PID], event_kind_name(event.kind),
+                                     event_kind_name(event.kind), 0);
     event.track = event.kind == KIND_FRAME ? scene->frames : *row;
     event.label = model_label(model, (struct label){name, "vulkan"});
     event.args = &presenter;
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
         return 2;
     struct scene scene = {model_create(open(argv[1], O_RDWR | O_CREAT | O_TRUNC, 0666))};
     uint32_t process = model_add_process(scene.model, PID, "game");
-    scene.frames = model_add_row(scene.model, process, "frames", "Frames", 0);
+    scene.frames = model_add_named_track(scene.model, process, "frames", "Frames", 0);
     struct context *context =
         context_create(device_create(scene.model, process, "vulkan", 0, "Card"), 0);
     for (int i = 0; i < THREADS; i++)

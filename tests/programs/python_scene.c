@@ -29,7 +29,8 @@ static uint32_t read_track(struct model *model, uint32_t process, char **line, u
     if (!threads[thread])
         threads[thread] = model_add_thread(model, process, 10 + thread, "python");
     if (!rows[thread][row])
-        rows[thread][row] = model_add_row(model, threads[thread], "python", "Python", flags);
+        rows[thread][row] =
+            model_add_named_track(model, threads[thread], "python", "Python", flags);
     return rows[thread][row];
 }
 

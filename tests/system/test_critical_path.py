@@ -71,6 +71,20 @@ def test_what_if(changes, predicted_us, path_changes):
     assert (answer["predicted_ns"], answer["path_changes"]) == (predicted_us * 1000, path_changes)
 
 
+def test_a_kind_tells_a_kernel_from_the_range_of_its_name():
+    scene = Scene()
+    scene.span("blur", 0, 400)
+    scene.sync(400, scene.launch("blur", 380, 400, 600))
+    path = scene.save()
+    both, kernel, host = (
+        analyze(path, "--what-if", f"{kind}blur=0.5") for kind in ("", "kernel:", "range:")
+    )
+    gains = [each["recorded_ns"] - each["predicted_ns"] for each in (both, kernel, host)]
+    assert gains == pytest.approx([500_000, 300_000, 200_000], abs=15_000)
+    is_told = ["names both" in str(each["notes"]) for each in (both, kernel, host)]
+    assert is_told == [True, False, False]
+
+
 def test_what_ifs_that_are_refused():
     path = two_streams()
     for change, complaint in (

@@ -5,7 +5,7 @@ import io
 import json
 
 import pytest
-from scenes import analyze, kinds_found, stepped, table
+from scenes import Scene, analyze, kinds_found, stepped, table
 from support import tutti
 
 WIDE = {"registers per thread": 32, "grid": [4096, 1, 1], "blocks per SM": 31.0}
@@ -160,6 +160,19 @@ def test_steps_are_found_from_kernels_alone():
     steps = analyze(stepped(step, 12, name=None))["steps"]
     assert (steps["found_from"], steps["count"]) == ("kernels", 11)
     assert steps["kinds"][0]["median_ns"] == 3510_000
+
+
+@pytest.mark.parametrize(("last", "trains"), [("Optimizer.step (SGD)", True), ("update", False)])
+def test_a_brief_loop_stands_for_the_run_only_if_it_trains(last, trains):
+    scene = Scene()
+    scene.span("import", 0, 1_000_000)
+    for start in range(1_000_000, 1_010_000, 1000):
+        scene.span("forward", start, 500)
+        scene.span(last, start + 500, 300)
+    answer = analyze(scene.save())
+    assert answer["steps"]["stand_for_run"] == trains
+    assert answer["critical_path"][0]["name"] == ("forward" if trains else "import")
+    assert ("were guessed" in str(answer["notes"])) != trains
 
 
 def timed(path, **times):

@@ -20,8 +20,10 @@ static struct scene start_scene(void)
     scene.model = scratch_model(&scene.fd);
     uint32_t process = model_add_process(scene.model, 1, "p");
     uint32_t thread = model_add_thread(scene.model, process, 1, "t");
-    scene.ranges = nest_create(scene.model, model_add_row(scene.model, thread, "ranges", "r", 0));
-    scene.calls = nest_create(scene.model, model_add_row(scene.model, thread, "api", "a", 0));
+    scene.ranges =
+        nest_create(scene.model, model_add_named_track(scene.model, thread, "ranges", "r", 0));
+    scene.calls =
+        nest_create(scene.model, model_add_named_track(scene.model, thread, "api", "a", 0));
     scene.context = context_create(device_create(scene.model, process, "test", 0, NULL), 1);
     return scene;
 }

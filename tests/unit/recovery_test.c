@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "model/nest.h"
+#include "model/open_spans.h"
 
 enum { CHECKPOINTS = 12, STEPS = 1500, INNER_SPANS = CHECKPOINTS * STEPS };
 
@@ -15,8 +16,8 @@ static struct sample write_sample(void)
     struct sample sample = {0};
     int fd;
     struct model *model = scratch_model(&fd);
-    struct nest *nest = nest_create(model, model_add_row(model, 0, "ranges", "nested", 0));
-    struct event started = {.track = model_add_row(model, 0, "ranges", "detached", 0)};
+    struct nest *nest = nest_create(model, model_add_named_track(model, 0, "ranges", "nested", 0));
+    struct event started = {.track = model_add_named_track(model, 0, "ranges", "detached", 0)};
     started.label = model_label(model, (struct label){.name = "outer"});
     uint32_t inner = model_label(model, (struct label){.name = "inner"});
     struct open_span *handle = span_start(model, &started);

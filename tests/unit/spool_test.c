@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "model/excerpt.h"
-#include "model/nest.h"
+#include "model/open_spans.h"
 #include "store/passing_labels.h"
 #include "store/spool.h"
 
@@ -47,8 +47,8 @@ static void play(struct scene *scene, uint64_t random)
 {
     struct model *model = scene->model;
     uint32_t process = model_add_process(model, 1, "process");
-    uint32_t gone = model_add_row(model, process, "ranges", "gone", 0);
-    uint32_t row = model_add_row(model, process, "ranges", "ranges", 0);
+    uint32_t gone = model_add_named_track(model, process, "ranges", "gone", 0);
+    uint32_t row = model_add_named_track(model, process, "ranges", "ranges", 0);
     uint32_t counter = model_add_counter(model, process, "counter", NULL);
     struct open_span *open[4] = {0};
     size_t numbers[COUNT_OF(open)] = {0};

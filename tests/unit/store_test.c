@@ -62,7 +62,7 @@ static struct batch add_spans(struct model *model, size_t count, int64_t latenes
 {
     struct batch added = {0};
     uint64_t random = count;
-    uint32_t track = model_add_row(model, 0, "other", "spans", 0);
+    uint32_t track = model_add_named_track(model, 0, "other", "spans", 0);
     for (size_t i = 0; i < count; i++) {
         struct arg arg = {1, ARG_INT, (int64_t)i};
         struct event event = {.track = track, .label = (uint32_t)(1 + i % 5), .args = &arg};

@@ -70,6 +70,10 @@ static void add_notes(struct answer *answer)
             xformat("%.0f%% of the path is inferred: links, ends of spans or launches are missing "
                     "there, or clocks disagree.",
                     inferred);
+    if (answer->steps.origin && !answer->steps.stand_for_run)
+        *vec_push(&answer->notes) =
+            xstrdup("The steps were guessed, and are a small part of the run, so this is about all "
+                    "of it. A range named \"step\" around each makes it about them.");
     if (lost)
         *vec_push(&answer->notes) =
             xstrdup("The report has lost events, which the path cannot show.");
@@ -147,6 +151,12 @@ bool answer_predict(struct answer *answer, const struct changes *changes, struct
     answer->has_prediction =
         changes->count &&
         what_if(&answer->path, changes, answer->graph->window, &answer->prediction, error);
+    for (size_t i = 0; answer->has_prediction && i < changes->count; i++)
+        if (what_if_is_ambiguous(answer->graph, changes->items[i].name))
+            *vec_push(&answer->notes) =
+                xformat("'%s' names both a kernel and a range, so both were scaled. Put kernel: or "
+                        "range: before it for one.",
+                        changes->items[i].name);
     if (answer->has_prediction && answer->steps.stand_for_run)
         what_if(&answer->path, changes, answer->scope, &answer->prediction_for_steps, NULL);
     return answer->has_prediction || !changes->count;

@@ -91,7 +91,7 @@ static void tell_findings(struct diff *diff)
             if (!other)
                 *vec_push(&diff->sentences) =
                     xformat(side ? "%s: new, with %.0f%% of the path. %s"
-                                 : "%s: gone; it had %.0f%% of the path. %s",
+                                 : "%s: gone; it had %.0f%% of the path. Before: %s",
                             finding->title, share, finding->detail);
             else if (!side && fabs(later - share) >= 5)
                 *vec_push(&diff->sentences) =
@@ -169,7 +169,7 @@ void diff_write_table(const struct diff *diff, bool short_names, size_t limit,
         {"Before (ns)", COLUMN_NS, 0, "its time in the first report, with all that lies within it"},
         {"After (ns)", COLUMN_NS, 0, "in the second"},
         {"Change (ns)", COLUMN_NS, 0, "from one to the other"},
-        {"Change (%)", COLUMN_PERCENT, 2, "likewise"},
+        {"Growth (%)", COLUMN_PERCENT, 2, "the change, against the time before"},
         {"Count Before", COLUMN_COUNT, 3, "of its spans or samples"},
         {"Count After", COLUMN_COUNT, 3, "likewise"},
         {"Verdict", COLUMN_TEXT, 0, "slower, faster, new, gone, unclear or noise"},

@@ -72,6 +72,16 @@ static int64_t end_of_work(const struct graph *graph, int64_t launched_by)
     return MIN(end, graph->window.to);
 }
 
+/* A training loop is what its user asks about, however long the imports took. */
+static bool are_training(const struct steps *steps, const struct graph *graph)
+{
+    size_t updates = 0;
+    vec_each (node, &steps->actor->nodes)
+        updates += (node_traits(graph, node) & IS_OPTIMIZER) && node->ts >= steps->steady.from &&
+                   node->ts < steps->steady.to;
+    return updates > 1 && 2 * updates >= steps->steady_count;
+}
+
 struct steps steps_find(const struct path *path)
 {
     const struct graph *graph = path->graph;
@@ -98,6 +108,7 @@ struct steps steps_find(const struct path *path)
     int64_t length = interval_length(steps.steady);
     steps.stand_for_run |= length >= graph->window.to - steps.steady.to &&
                            length >= interval_length(graph->window) / 20;
+    steps.stand_for_run |= are_training(&steps, graph);
     steps.stand_for_run &= length > 0;
     return steps;
 }

@@ -29,13 +29,33 @@ static bool is_base_name(const char *full, const char *name)
     return base.size == strlen(name) && memcmp(base.at, name, base.size) == 0;
 }
 
-static bool has_name(const struct path_name *known, const char *name)
+static bool has_bare_name(const struct path_name *known, const char *name)
 {
     const char *dot = known->kind == KIND_PYTHON ? strrchr(known->text, '.') : NULL;
     return known->kind != KIND_SAMPLED &&
            (strcmp(known->text, name) == 0 || strcmp(known->shown, name) == 0 ||
             (dot && strcmp(dot + 1, name) == 0) ||
             (known->kind == KIND_KERNEL && is_base_name(known->text, name)));
+}
+
+/* Its kind may stand before it, as in "kernel:gemm". */
+static bool has_name(const struct path_name *known, const char *name)
+{
+    const char *kind = path_kind_name(known);
+    size_t size = strlen(kind);
+    return has_bare_name(known, name) || (strncmp(name, kind, size) == 0 && name[size] == ':' &&
+                                          has_bare_name(known, name + size + 1));
+}
+
+bool what_if_is_ambiguous(const struct graph *graph, const char *name)
+{
+    uint64_t kinds = 0;
+    for (uint32_t i = NAME_OTHER + 1; i < graph->names.all.count; i++) {
+        const struct path_name *known = graph_name(graph, i);
+        if ((known->kind == KIND_KERNEL || known->kind == KIND_RANGE) && has_name(known, name))
+            kinds |= KIND_BIT(known->kind);
+    }
+    return kinds == (KIND_BIT(KIND_KERNEL) | KIND_BIT(KIND_RANGE));
 }
 
 /* Gives the time for which the thread was blocked within them. */

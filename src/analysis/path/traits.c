@@ -58,6 +58,7 @@ static struct rule rules[] = {
      START "(load|fetch|read|input|(next|get).?batch|data.?load(ing|er)?)" END},
     {CODE, IS_NO_STEP, "::|^epoch|Backward[0-9]"},
     {CODE, IS_BACKWARD, "backward"},
+    {KIND_BIT(KIND_RANGE), IS_OPTIMIZER, "^Optimizer[.]step"},
     {CODE, IS_COMMUNICATION,
      "^(nccl|gloo|c10d):|^MPI_|^(all_reduce|all_gather|all_to_all|reduce_scatter)"},
 };

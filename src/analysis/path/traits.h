@@ -36,6 +36,7 @@ enum trait {
     IS_SPINNING = 1 << 24, /* of a sampled function */
     IS_COMPILATION = 1 << 25,
     IS_PRESENTATION = 1 << 26,
+    IS_OPTIMIZER = 1 << 27,
 };
 
 #define WORK_TRAITS (IS_COMPUTE | IS_COPY | IS_COMMUNICATION)

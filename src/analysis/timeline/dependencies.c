@@ -34,7 +34,7 @@ static void find_neighbours(struct search *search, const struct found_event *eve
 static void walk(struct search *search, bool effects, size_t limit)
 {
     struct dependencies *found = search->found;
-    struct row_ids queue = {0};
+    struct outline_ids queue = {0};
     *vec_push(&queue) = 0;
     for (size_t at = 0; at < queue.count; at++) {
         uint32_t near = queue.items[at];

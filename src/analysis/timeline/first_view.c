@@ -87,9 +87,9 @@ static int compare_rows(const void *left, const void *right, void *context)
 }
 
 void first_view_order(const struct outline *outline, const struct summary *work,
-                      struct row_ids *rows)
+                      struct outline_ids *rows)
 {
-    struct row_ids by_parent = {0}, waiting = {0};
+    struct outline_ids by_parent = {0}, waiting = {0};
     for (uint32_t id = 1; id < outline->rows.count; id++)
         if (outline->rows.items[id].events &&
             (!is_device_work(outline_track(outline, id)) || work[id].count))
@@ -155,7 +155,7 @@ static bool starts_open(const struct outline *outline, uint32_t id, struct openi
 void first_view_open_rows(struct outline *outline)
 {
     struct summary *work = device_rows_add_up(outline->store, FILTER_ALL);
-    struct row_ids rows = {0};
+    struct outline_ids rows = {0};
     first_view_order(outline, work, &rows);
     struct opening opened = {.has_ranks = store_has_several_ranks(outline->store)};
     vec_each (id, &rows)

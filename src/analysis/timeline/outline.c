@@ -276,7 +276,7 @@ bool outline_row_holds(const struct outline *outline, uint32_t row, uint32_t tra
 }
 
 static void add_strips_of_row(const struct outline *outline, uint32_t id, struct source source,
-                              struct row_ids *strips)
+                              struct outline_ids *strips)
 {
     const struct outline_row *row = &outline->rows.items[id];
     for (uint32_t at = row->first_strip; at < row->first_strip + row->strip_count; at++) {
@@ -290,7 +290,7 @@ static void add_strips_of_row(const struct outline *outline, uint32_t id, struct
 }
 
 void outline_strips_showing(const struct outline *outline, const struct series *series,
-                            struct row_ids *strips)
+                            struct outline_ids *strips)
 {
     struct source source = source_of(&outline->store->catalog, series);
     for (const struct track *track = outline_track(outline, series->track); track;

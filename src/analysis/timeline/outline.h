@@ -40,7 +40,8 @@ struct outline {
     int64_t start, end, event_count;
 };
 
-struct row_ids {
+/* Of rows, or of strips. */
+struct outline_ids {
     uint32_t *items;
     size_t count, capacity;
 };
@@ -57,4 +58,4 @@ bool outline_row_holds(const struct outline *outline, uint32_t row, uint32_t tra
 
 /* Adds the strips that draw the events of the series, their own first. */
 void outline_strips_showing(const struct outline *outline, const struct series *series,
-                            struct row_ids *strips);
+                            struct outline_ids *strips);

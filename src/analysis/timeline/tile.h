@@ -1,10 +1,12 @@
 /* A tile is one strip over 256 bins of time. It lists the spans that are wide enough to be seen,
  * and sums up the others by bin. Where a whole entry of the summary tree is no wider than a bin,
- * its rows are not read, so the work is bounded by the number of bins and not by that of events. */
+ * its rows are not read, so the work is bounded by the number of bins and not by that of events.
+ * A strip of activity, which has many sources, allows entries of a few bins. */
 #pragma once
 
 #include "analysis/timeline/outline.h"
 
+/* viewer/src/api/tile.ts has these too. */
 enum {
     TILE_BINS = 256,
     TILE_HIGHEST_LEVEL = 52,

@@ -109,7 +109,7 @@ static uint32_t own_row(struct chrome *chrome, struct chrome_line *line, enum li
                                 : xstrdup(row == ROW_PYTHON   ? "Python"
                                           : row == ROW_RANGES ? "Ranges"
                                                               : "Other");
-    line->rows[row] = model_add_row(chrome->model, thread, kinds[row], name, 0);
+    line->rows[row] = model_add_named_track(chrome->model, thread, kinds[row], name, 0);
     free(name);
     chrome_list_span_track(chrome, line, line->rows[row]);
     return line->rows[row];

@@ -153,7 +153,7 @@ static void enter(const struct cupti_callback *call)
     if (is_traced && role)
         event_begin(self.channel, text_of(call->functionName), &correlation, 1);
     else if (is_traced)
-        event_begin_unmeasured(self.channel, call->functionName);
+        event_begin_string_inline(self.channel, call->functionName);
     self.has_made_node = self.is_told = false;
     self.began = is_traced ? stack_before_call(WIRE_STACK_OF_DEVICE_CALL) : 0;
     if (!role)

@@ -31,7 +31,7 @@ static NOINLINE int trace(PARAMETERS, const struct video_function *function, rou
 {
     if (!session_traces(WIRE_SOURCE_VIDEO))
         return target(WORDS);
-    event_begin_measuring(CHANNEL_VIDEO, function->name);
+    event_begin_string(CHANNEL_VIDEO, function->name);
     uint64_t began = stack_before_call(WIRE_STACK_OF_LIBRARY_CALL);
     int status = target(WORDS);
     stack_after_call(WIRE_STACK_OF_LIBRARY_CALL, CHANNEL_VIDEO, began);

@@ -4,7 +4,7 @@
 
 int annotate_push(const char *name)
 {
-    return event_begin_unmeasured(CHANNEL_ANNOTATIONS, name);
+    return event_begin_string_inline(CHANNEL_ANNOTATIONS, name);
 }
 
 int annotate_pop(void)

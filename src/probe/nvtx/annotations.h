@@ -1,4 +1,5 @@
-/* Plain annotations in the default domain: what NVTX and include/tutti.h have in common. */
+/* Plain annotations in the default domain: what NVTX and include/tutti.h have in common.
+ * annotations.c also exports the tables that tutti.h looks for. */
 #pragma once
 
 #include "probe/event.h"

@@ -1,6 +1,7 @@
 /* NVTX, through its injection protocol. Each library that uses NVTX hands us its own tables. */
 #include "probe/nvtx/abi.h"
 #include "probe/nvtx/annotations.h"
+#include "probe/nvtx/categories.h"
 #include "probe/nvtx/library_ranges.h"
 #include "probe/nvtx/message.h"
 
@@ -88,10 +89,10 @@ static int push(const void *domain, const struct nvtx_abi_event *event)
 {
     bool is_plain = event && !event->color_type && !event->category && !event->payload_type;
     if (is_plain && event->message_type == NVTX_ABI_MESSAGE_ASCII)
-        return event_begin_unmeasured(channel_of(domain), event->message);
+        return event_begin_string_inline(channel_of(domain), event->message);
     if (is_plain && event->message_type == NVTX_ABI_MESSAGE_REGISTERED && event->message)
-        return event_begin_unmeasured(channel_of(domain),
-                                      ((const struct text *)event->message)->bytes);
+        return event_begin_string_inline(channel_of(domain),
+                                         ((const struct text *)event->message)->bytes);
     return push_with_attributes(domain, event);
 }
 
@@ -260,7 +261,8 @@ static const void *name_resource(const void *domain, const struct nvtx_abi_resou
     event_write_named(&(struct record){
         .type = WIRE_NAME, .channel = channel_of(domain), .name = message.text, BODY(object)});
     message_release(&message);
-    return opencl_kinds; /* any handle will do: a name outlives its resource */
+    static const char any_handle; /* a name outlives its resource */
+    return &any_handle;
 }
 
 /* Each library that uses NVTX asks for itself, so NVIDIA's can be had without the program's. */

@@ -17,7 +17,3 @@ void message_release(struct message *message);
 
 /* A copy that lasts, and serves as the handle of a registered string. */
 const struct text *message_register(struct text text);
-
-/* Categories are numbered apart in each domain. */
-void category_set_name(uint16_t channel, uint32_t category, struct text name);
-const char *category_name(uint16_t channel, uint32_t category);

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/units.h"
-#include "model/nest.h"
+#include "model/open_spans.h"
 #include "record/capture/reports.h"
 #include "store/spool.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "model/excerpt.h"
-#include "model/nest.h"
+#include "model/open_spans.h"
 #include "model/report.h"
 #include "record/capture/flight.h"
 #include "record/capture/reports.h"

@@ -54,7 +54,7 @@ uint32_t cpus_track(struct recording *recording)
 {
     struct cpus *cpus = &recording->cpus;
     if (!cpus->track) {
-        cpus->track = model_add_row(recording->model, 0, "cpus", "CPUs", 0);
+        cpus->track = model_add_named_track(recording->model, 0, "cpus", "CPUs", 0);
         cpus->count = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     }
     return cpus->track;
@@ -83,7 +83,7 @@ static const struct cpu_row *row_of_cpu(struct recording *recording, uint32_t cp
         char name[32];
         snprintf(name, sizeof name, "CPU %zu", cpus->rows.count);
         struct cpu_row row = {
-            model_add_row(recording->model, cpus_track(recording), "cpu", name, 0),
+            model_add_named_track(recording->model, cpus_track(recording), "cpu", name, 0),
             model_label(recording->model, (struct label){name, "sched"})};
         *vec_push(&cpus->rows) = row;
     }

@@ -68,8 +68,8 @@ static void add_allocation(struct cuda *cuda, const struct cupti_memory *record,
 static void add_cpu_fault(struct cuda *cuda, struct event event)
 {
     if (!cuda->fault_track)
-        cuda->fault_track = model_add_row(cuda->model, cuda->process->track, "page_faults",
-                                          "Unified memory: CPU page faults", 0);
+        cuda->fault_track = model_add_named_track(cuda->model, cuda->process->track, "page_faults",
+                                                  "Unified memory: CPU page faults", 0);
     event.track = cuda->fault_track;
     event.label = model_label(cuda->model, (struct label){"CPU page fault", "cuda"});
     event.kind = KIND_MARK;

@@ -14,8 +14,8 @@ static uint32_t track_of(struct cuda *cuda, uint32_t device)
 {
     struct cuda_device *known = cuda_device(cuda, device);
     if (!known->sample_track)
-        known->sample_track =
-            model_add_row(cuda->model, device_track(known->device), "samples", "PC samples", 0);
+        known->sample_track = model_add_named_track(cuda->model, device_track(known->device),
+                                                    "samples", "PC samples", 0);
     return known->sample_track;
 }
 

@@ -30,7 +30,8 @@ uint32_t metered_gpu_add_counter(struct model *model, struct metered_gpu *gpu, c
         if (strcmp(catalog_track(&model->store->catalog, *known)->name, category) == 0)
             group = *known;
     if (!group) {
-        group = model_add_row(model, metered_gpu_track(model, gpu), METRIC_GROUP_ROW, category, 0);
+        group = model_add_named_track(model, metered_gpu_track(model, gpu), METRIC_GROUP_ROW,
+                                      category, 0);
         *vec_push(&gpu->groups) = group;
     }
     return model_add_counter(model, group, title, unit && *unit ? unit : NULL);

@@ -67,8 +67,8 @@ static NOINLINE void store_begins(struct process *process, struct thread *thread
     struct recording *recording = process->recording;
     struct python_calls *calls = &thread->python_calls;
     if (!calls->nest)
-        calls->nest =
-            nest_create(recording->model, model_add_row(recording->model, task_track(thread->task),
+        calls->nest = nest_create(recording->model,
+                                  model_add_named_track(recording->model, task_track(thread->task),
                                                         "python", "Python functions", 0));
     while (stored_depth(calls) < depth) {
         const struct python_call *call = &calls->open.items[stored_depth(calls)];

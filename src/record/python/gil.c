@@ -46,8 +46,8 @@ bool gil_record(struct process *process, struct thread *thread, const struct par
     if (state < WIRE_GIL_HOLDING)
         return true;
     if (!thread->gil)
-        thread->gil =
-            nest_create(model, model_add_row(model, task_track(thread->task), GIL_ROW, "GIL", 0));
+        thread->gil = nest_create(
+            model, model_add_named_track(model, task_track(thread->task), GIL_ROW, "GIL", 0));
     nest_begin(thread->gil, record->ts, label_of(process->recording, state), KIND_OTHER, 0);
     return true;
 }

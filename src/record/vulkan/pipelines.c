@@ -47,8 +47,8 @@ static struct pipelines *pipelines_of(struct process *process)
     struct model *model = process->recording->model;
     struct pipelines *all = process->pipelines = NEW(struct pipelines);
     *all = (struct pipelines){process->recording, model};
-    all->track = model_add_row(model, process->track, "pipelines", "Pipelines", 0);
-    all->shader_track = model_add_row(model, all->track, "pipelines", "Shaders", 0);
+    all->track = model_add_named_track(model, process->track, "pipelines", "Pipelines", 0);
+    all->shader_track = model_add_named_track(model, all->track, "pipelines", "Shaders", 0);
     return all;
 }
 

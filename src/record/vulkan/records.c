@@ -52,7 +52,7 @@ static void add_frame(struct process *process, const struct parsed *record)
     struct vulkan *vulkan = process->vulkan;
     const struct wire_vulkan *body = &record->body.vulkan;
     if (!vulkan->frame_track) {
-        vulkan->frame_track = model_add_row(model, process->track, "frames", "Frames", 0);
+        vulkan->frame_track = model_add_named_track(model, process->track, "frames", "Frames", 0);
         vulkan->frame_label = model_label(model, (struct label){"frame", VULKAN_SOURCE});
     }
     /* The same ticks may be converted a little differently once the clock's map has grown. */

@@ -19,8 +19,8 @@ static uint32_t track_of(struct vulkan_queue *queue, enum scope_row row)
         [ROW_PASSES] = {"render_passes", "Render passes"},
     };
     if (!queue->rows[row])
-        queue->rows[row] = model_add_row(queue->device->model, stream_track(queue->stream),
-                                         rows[row].kind, rows[row].name, 0);
+        queue->rows[row] = model_add_named_track(queue->device->model, stream_track(queue->stream),
+                                                 rows[row].kind, rows[row].name, 0);
     return queue->rows[row];
 }
 

@@ -138,7 +138,7 @@ void add_code_profiles(struct model *model, const struct run *run,
         }
         if (figures[FIGURE_launches]) {
             uint32_t track =
-                model_add_row(model, parent, SIMULATED_CODE_ROW, code->name, TRACK_FOLDED);
+                model_add_named_track(model, parent, SIMULATED_CODE_ROW, code->name, TRACK_FOLDED);
             add_numbers(&args, keys, figures, COUNT_OF(figures));
             add_instant(&args, track, "kernel", 0);
             add_instructions(&args, track, code, costs, stacks[number]);

@@ -73,7 +73,7 @@ static struct event_ref add_call(struct telling *telling, const struct run_call 
     if (!row) {
         uint32_t thread =
             model_add_thread(model, telling->track, call->is.thread, telling->process->name);
-        row = model_add_row(model, thread, "api", "CUDA API (simulated)", 0);
+        row = model_add_named_track(model, thread, "api", "CUDA API (simulated)", 0);
         map_put(&telling->threads, call->is.thread, (void *)row);
     }
     struct arg args[] = {model_int_arg(model, "simulated", 1),
@@ -135,8 +135,9 @@ static void add_metrics(struct telling *telling, struct device *device)
             uint32_t gpu = model_put_track(model, track), group = 0;
             model_set_meta(model, key, "%u", gpu);
             for (size_t i = 0; i < COUNT_OF(counters); i++) {
-                group = *counters[i] ? model_add_row(model, gpu, METRIC_GROUP_ROW, *counters[i], 0)
-                                     : group;
+                group = *counters[i]
+                            ? model_add_named_track(model, gpu, METRIC_GROUP_ROW, *counters[i], 0)
+                            : group;
                 tracks[i] = model_add_counter(model, group, counters[i][1], counters[i][2]);
             }
             free(name);
@@ -216,12 +217,12 @@ static void add_pipelines(struct telling *telling)
                 if (!tracks[part][pipe])
                     continue;
                 all = all ? all
-                          : model_add_row(model, telling->track, SIMULATED_CORES_ROW,
-                                          "Simulated cores", 0);
+                          : model_add_named_track(model, telling->track, SIMULATED_CORES_ROW,
+                                                  "Simulated cores", 0);
                 row = row ? row
-                          : model_add_row(model, all, SIMULATED_CORE_ROW,
-                                          part_name(number, part).text, 0);
-                tracks[part][pipe] = model_add_row(model, row, "pipe", pipe_names[pipe], 0);
+                          : model_add_named_track(model, all, SIMULATED_CORE_ROW,
+                                                  part_name(number, part).text, 0);
+                tracks[part][pipe] = model_add_named_track(model, row, "pipe", pipe_names[pipe], 0);
             }
         add_core_issues(telling, number, tracks, false);
     }

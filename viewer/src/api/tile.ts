@@ -1,7 +1,9 @@
 // A tile is one strip over 256 bins of time. Replies pack it as flat lists of numbers.
 import type { Look, PackedTile } from "./types";
 
+// As in src/analysis/timeline/tile.h.
 export const BINS = 256;
+export const HIGHEST_LEVEL = 52;
 /** A tile with so many spans may have summed up further ones. */
 export const MOST_LISTED = 2048;
 

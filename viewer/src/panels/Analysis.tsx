@@ -88,6 +88,11 @@ function FindingCard({ report, answer, finding }: Props & { finding: Finding }):
   );
 }
 
+/** A kernel and the range around its launch often share a name. */
+function nameWithKind({ kind, name }: { kind: string; name: string }): string {
+  return kind === "kernel" || kind === "range" ? `${kind}:${name}` : name;
+}
+
 function PathTable({ report, answer }: Props): JSX.Element {
   return (
     <table class="path" aria-label="Critical path">
@@ -108,7 +113,7 @@ function PathTable({ report, answer }: Props): JSX.Element {
               <button
                 class="link"
                 title={`What if ${entry.name} took half its time?`}
-                onClick={() => (report.whatIf.value = `${entry.name}=0.5`)}
+                onClick={() => (report.whatIf.value = `${nameWithKind(entry)}=0.5`)}
               >
                 Halve
               </button>

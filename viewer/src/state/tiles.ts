@@ -1,13 +1,12 @@
 // Keeps tiles, fetches those that the last frame missed, and finds stand-ins for them meanwhile.
 import { computed, signal, type ReadonlySignal } from "@preact/signals";
 import { outage } from "../api/client";
-import { BINS, unpackTile, type Tile } from "../api/tile";
+import { BINS, HIGHEST_LEVEL, unpackTile, type Tile } from "../api/tile";
 import { start } from "./notice";
 import { namesLaunches } from "./preferences";
 import { lengthOf, type Range, type Scale } from "./range";
 import type { Report } from "./report";
 
-const HIGHEST_LEVEL = 52;
 const FINER_LEVELS_TRIED = 3;
 const MOST_TILES = 6000;
 const MOST_REQUESTS = 3;

@@ -18,7 +18,7 @@ static object *hooks, *undo;
 static object *push(object *self, object *name)
 {
     (void)self;
-    event_begin_measuring(channel, python_text(name));
+    event_begin_string(channel, python_text(name));
     return python_none();
 }
 
