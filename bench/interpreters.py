@@ -1,11 +1,12 @@
 """What sampling and tracing Python cost."""
 
+import shutil
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from measure import TOOLS, TUTTI, Figures, Run, interleaved, median, run
+from measure import TOOLS, TUTTI, Figures, Run, Word, interleaved, median, run
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 PROFILE = (TUTTI, "profile", "-f", "-o", "ours", "-s", "none", "-t", "none")
@@ -93,14 +94,18 @@ def pytorch_loop(figures: Figures) -> None:
         figures.skip("slowdown", "no PyTorch")
         return
     command = (python, WORKLOADS / "training.py")
-    plain, traced = interleaved(
-        15, partial(run, *command), partial(run, TUTTI, "profile", "-f", "-o", "r", *command)
-    )
-    pairs = [
-        (a.number("ms_per_step"), b.number("ms_per_step"))
-        for a, b in zip(plain, traced, strict=True)
-    ]
-    slowdowns = sorted(100 * (b / a - 1) for a, b in pairs)
-    detail = f"{median(a for a, _ in pairs):.1f} ms a step; "
-    detail += f"quartiles {slowdowns[3]:.1f} and {slowdowns[-4]:.1f}"
-    figures.at_most("slowdown", median(slowdowns), 2, "%", detail)
+    profile = (TUTTI, "profile", "-f", "-o", "r")
+    tools: dict[str, tuple[Word, ...]] = {"": profile, ", with -s none": (*profile, "-s", "none")}
+    if shutil.which("perf"):
+        options = ("-q", "-o", "perf.data", "-F", 1000, "-e", "cpu-clock")
+        tools[" under perf record, without stacks"] = ("perf", "record", *options)
+    runs = interleaved(15, *(partial(run, *tool, *command) for tool in ((), *tools.values())))
+    plain, *others = ([r.number("ms_per_step") for r in each] for each in runs)
+    for name, times in zip(tools, others, strict=True):
+        slowdowns = sorted(100 * (b / a - 1) for a, b in zip(plain, times, strict=True))
+        detail = f"{median(plain):.1f} ms a step; "
+        detail += f"quartiles {slowdowns[3]:.1f} and {slowdowns[-4]:.1f}"
+        if name:
+            figures.show(f"slowdown{name}", median(slowdowns), "%", detail)
+        else:
+            figures.at_most("slowdown", median(slowdowns), 2, "%", detail)

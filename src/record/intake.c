@@ -165,6 +165,13 @@ static void await_events(struct intake *intake, int nap_ms)
 {
     struct epoll_event events[64];
     int count = epoll_wait(intake->epoll, events, COUNT_OF(events), nap_ms);
+    bool has_exit = false;
+    for (int i = 0; i < count; i++)
+        has_exit |= events[i].data.u64 != 0;
+    /* An exit takes in all of Python's samples, which must not go to a program that an exec has
+     * replaced meanwhile. */
+    if (has_exit && intake->recording.python.sampler)
+        read_letters(intake);
     for (int i = 0; i < count; i++)
         if (events[i].data.u64)
             finish_process(intake, (int64_t)events[i].data.u64);

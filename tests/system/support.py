@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -25,6 +26,10 @@ OF_THE_MACHINE |= {"perf_denied", "sample_rate", "python_reads_dropped"}
 
 def lacking(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def configured(variable):
+    return re.search(rf"^{variable}:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
 
 
 def built(name):

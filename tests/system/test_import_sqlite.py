@@ -12,7 +12,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import TUTTI, Report, built, conda_tool, public_trace, run, tutti
+from support import TUTTI, Report, built, conda_tool, configured, lacking, public_trace, run, tutti
 
 CLOVERLEAF = "pipit/perlmutter-cloverleaf-cuda.sqlite"
 NVFUSER = "nvfuser/report1.sqlite"
@@ -139,9 +139,9 @@ def test_nvprof_kernels_are_those_that_pyprof_lists():
 
 
 def test_callback_ids_have_the_names_in_cuptis_headers():
-    folder = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "include"
+    folder = Path(configured("CUPTI_INCLUDE_DIR"))
     if not (folder / "cupti_runtime_cbid.h").exists():
-        pytest.skip("needs CUPTI's headers")
+        lacking("CUPTI's headers")
     tables, expected = {}, []
     for api, last in (("RUNTIME", 440), ("DRIVER", 680)):  # which CUDA 12.0 has
         header = (folder / f"cupti_{api.lower()}_cbid.h").read_text()

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, built, conda_tool, profile, run
+from support import ROOT, built, conda_tool, configured, profile, run
 
 PYTHON = "/usr/bin/python3"
 SCRIPT = """if True:
@@ -58,8 +58,7 @@ def test_onednn(version):
 
 def test_long_calls_that_are_told_through_nvtx_get_stacks():
     built("nvtx")
-    cache = (BUILD / "CMakeCache.txt").read_text()
-    headers = re.search(r"NVTX_INCLUDE_DIR:\w+=(.*)", cache)[1]
+    headers = configured("NVTX_INCLUDE_DIR")
     source = """#include <nvtx3/nvToolsExt.h>
         #include <unistd.h>
         void call(const char *domain, const char *name, int depth, int us) {

@@ -187,9 +187,11 @@ parent()
     found = report.rows(
         "SELECT function, count(DISTINCT process_id), min(process_id), min(tid = pid) "
         f"FROM stacks, {SAMPLES} AND stacks.id = stack_id "
-        "AND function IN ('parent', 'child', 'new') GROUP BY 1 ORDER BY 3"
+        "AND function IN ('parent', 'child', 'new') AND file = '<string>' GROUP BY 1 ORDER BY 3"
     )
     assert found == [("parent", 1, 1, 1), ("child", 1, 2, 1), ("new", 1, 3, 1)]
+    before_the_exec = f"FROM stacks, {SAMPLES} AND stacks.id = stack_id AND process_id = 2"
+    assert report.column(f"SELECT file {before_the_exec} AND file LIKE '%importlib%'") == []
 
 
 def test_a_process_that_may_not_be_read_is_reported(public):
