@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shutil
 import subprocess
 import time
@@ -28,8 +27,11 @@ def lacking(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
-def configured(variable):
-    return re.search(rf"^{variable}:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
+def configured(name):
+    """A path that CMake was given, or found."""
+    cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
+    value = next((line.partition("=")[2] for line in cache if line.startswith(name + ":")), "")
+    return value if Path(value or "none").exists() else lacking(f"what {name} names")
 
 
 def built(name):

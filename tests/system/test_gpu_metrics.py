@@ -13,8 +13,8 @@ from support import (
     ROOT,
     built,
     conda_tool,
+    configured,
     installed,
-    lacking,
     profile,
     puppet,
     run,
@@ -33,12 +33,6 @@ METRICS = (
     "JOIN tracks t ON t.id = track_id JOIN tracks g ON g.id = t.parent_id "
     "JOIN tracks m ON m.id = g.parent_id WHERE m.kind = 'gpu_metrics')"
 )
-
-
-def configured(name):
-    cache = (BUILD / "CMakeCache.txt").read_text().splitlines()
-    value = next((line.partition("=")[2] for line in cache if line.startswith(name + ":")), "")
-    return value if Path(value or "none").exists() else lacking("CUPTI 13")
 
 
 @pytest.fixture(autouse=True)

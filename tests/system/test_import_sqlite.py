@@ -12,7 +12,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import TUTTI, Report, built, conda_tool, configured, lacking, public_trace, run, tutti
+from support import TUTTI, Report, built, conda_tool, configured, public_trace, run, tutti
 
 CLOVERLEAF = "pipit/perlmutter-cloverleaf-cuda.sqlite"
 NVFUSER = "nvfuser/report1.sqlite"
@@ -140,8 +140,6 @@ def test_nvprof_kernels_are_those_that_pyprof_lists():
 
 def test_callback_ids_have_the_names_in_cuptis_headers():
     folder = Path(configured("CUPTI_INCLUDE_DIR"))
-    if not (folder / "cupti_runtime_cbid.h").exists():
-        lacking("CUPTI's headers")
     tables, expected = {}, []
     for api, last in (("RUNTIME", 440), ("DRIVER", 680)):  # which CUDA 12.0 has
         header = (folder / f"cupti_{api.lower()}_cbid.h").read_text()
