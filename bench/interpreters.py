@@ -1,8 +1,13 @@
 """What sampling and tracing Python cost."""
 
+import os
 import shutil
+import signal
 import statistics
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +15,18 @@ from measure import TOOLS, TUTTI, Figures, Run, Word, interleaved, median, run
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 PROFILE = (TUTTI, "profile", "-f", "-o", "ours", "-s", "none", "-t", "none")
+# py-spy does not always wait for its program, whose CPU time would then go uncounted.
+REAP_ALL = """
+import ctypes, os, sys
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:])
+try:
+    while os.wait():
+        pass
+except ChildProcessError:
+    pass
+"""
 
 
 def installed(figures: Figures, *versions: str) -> Iterator[tuple[str, Path]]:
@@ -52,7 +69,7 @@ def python_sampling(figures: Figures) -> None:
         for idle in (0, 150) if spy.exists() else ():
             options = ("record", "-r", 500, "--idle", "--nonblocking", "-f", "raw", "-o", "spied")
             command = (python, "-B", WORKLOADS / "crowded.py", idle, 0, 30, 40)
-            spied = run("sh", "-c", '"$@" || true', "sh", spy, *options, "--", *command)
+            spied = run(sys.executable, "-Sc", REAP_ALL, spy, *options, "--", *command)
             figures.show(f"{version}, {idle} idle: py-spy", share_of_a_core(spied), "% core")
     if not spy.exists():
         figures.skip("py-spy", "no py-spy (--install-peers)")
@@ -87,6 +104,30 @@ def python_calls(figures: Figures) -> None:
             slowdown(figures, f"{version}, another module selected: slowdown", 3, *cases)
 
 
+class Trainer:
+    """Stays alive, so that cases can take turns far faster than the machine's speed drifts. It is
+    stopped between its turns, and so is its tool."""
+
+    def __init__(self, *words: Word) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            list(map(str, words)), stdin=pipe, stdout=pipe, text=True, start_new_session=True
+        )
+        self.ms_per_step()
+
+    def ms_per_step(self) -> float:
+        assert self.process.stdin and self.process.stdout
+        os.killpg(self.process.pid, signal.SIGCONT)
+        print(file=self.process.stdin, flush=True)
+        time = float(self.process.stdout.readline())
+        os.killpg(self.process.pid, signal.SIGSTOP)
+        return time
+
+    def close(self) -> None:
+        os.killpg(self.process.pid, signal.SIGCONT)
+        self.process.communicate()
+
+
 def pytorch_loop(figures: Figures) -> None:
     """A training loop on the CPU under the default options, against the same untraced."""
     python = TOOLS / "pytorch" / "bin" / "python"
@@ -94,17 +135,31 @@ def pytorch_loop(figures: Figures) -> None:
         figures.skip("slowdown", "no PyTorch")
         return
     command = (python, WORKLOADS / "training.py")
-    profile = (TUTTI, "profile", "-f", "-o", "r")
-    tools: dict[str, tuple[Word, ...]] = {"": profile, ", with -s none": (*profile, "-s", "none")}
+    profile = (TUTTI, "profile", "-q")
+    tools: dict[str, tuple[Word, ...]] = {
+        "": profile,
+        " with --sample-frequency 250": (*profile, "--sample-frequency", 250),
+        " with -s none": (*profile, "-s", "none"),
+        " of a second untraced run": (),
+    }
     if shutil.which("perf"):
         options = ("-q", "-o", "perf.data", "-F", 1000, "-e", "cpu-clock")
         tools[" under perf record, without stacks"] = ("perf", "record", *options)
-    runs = interleaved(15, *(partial(run, *tool, *command) for tool in ((), *tools.values())))
-    plain, *others = ([r.number("ms_per_step") for r in each] for each in runs)
-    for name, times in zip(tools, others, strict=True):
-        slowdowns = sorted(100 * (b / a - 1) for a, b in zip(plain, times, strict=True))
-        detail = f"{median(plain):.1f} ms a step; "
-        detail += f"quartiles {slowdowns[3]:.1f} and {slowdowns[-4]:.1f}"
+    plain: list[float] = []
+    traced: dict[str, list[float]] = {name: [] for name in tools}
+    for _ in range(5):  # each process has a speed of its own
+        with ExitStack() as stack:
+            trainers = [
+                stack.enter_context(closing(Trainer(*tool, *command)))
+                for tool in ((), *tools.values())
+            ]
+            turns = interleaved(40, *(trainer.ms_per_step for trainer in trainers))
+        for times, more in zip((plain, *traced.values()), turns, strict=True):
+            times += more
+    for name, times in traced.items():
+        slowdowns = [100 * (b / a - 1) for a, b in zip(plain, times, strict=True)]
+        low, _middle, high = statistics.quantiles(slowdowns)
+        detail = f"{median(plain):.1f} ms a step; quartiles {low:.1f} and {high:.1f}"
         if name:
             figures.show(f"slowdown{name}", median(slowdowns), "%", detail)
         else:

@@ -1,5 +1,6 @@
-"""Trains a small transformer on one thread, and prints what a step took."""
+"""Trains a small transformer on one thread, and for each line of input prints what some steps took."""
 
+import sys
 import time
 
 import torch  # type: ignore
@@ -20,4 +21,5 @@ def train(steps: int) -> float:
 
 
 train(50)
-print(f"ms_per_step={train(200) * 1000:.4f}")
+for _ in sys.stdin:
+    print(train(5) * 1000, flush=True)
