@@ -1,4 +1,4 @@
-"""Trains a small transformer on one thread, and for each line of input prints what some steps took."""
+"""Trains a small transformer on one thread. Each line of input asks what five steps take."""
 
 import sys
 import time
