@@ -60,6 +60,7 @@ def test_offsets_and_drift_are_recovered_within_the_stated_error(job):
     assert min(link[-1] for link in messages) >= 0
     assert analysis("skewed")["job"]["straggler"] == 2
     assert table("clock_sum", "skewed") == clocks
+    assert "%" not in tutti("stats", "-r", "clock_sum", "skewed").stdout
 
 
 @pytest.mark.full

@@ -78,7 +78,7 @@ void report_clock_sum(const struct analysis_input *input, struct table_sink *sin
     static const struct column columns[] = {
         RANK_COLUMN,
         {"Offset (ns)", COLUMN_TIMESTAMP, 0, "the job's time at its report's time 0"},
-        {"Drift (ppm)", COLUMN_PERCENT, 0, "how much faster the job's clock runs than its own"},
+        {"Drift (ppm)", COLUMN_COUNT, 0, "how much faster the job's clock runs than its own"},
         {"Error (ns)", COLUMN_NS, 0,
          "the furthest that its times can be from the first rank's; empty if nothing bounds it"},
         {"Likely Error (ns)", COLUMN_NS, 0,

@@ -49,7 +49,7 @@ static void steps(void)
 
 static void long_run(void)
 {
-    for (int round = 0; round < 40; round++)
+    for (int round = 0; round < 120; round++)
         steps();
 }
 
