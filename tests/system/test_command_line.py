@@ -1,6 +1,7 @@
 """Options, output names, and errors before the program starts."""
 
 import os
+import re
 import socket
 import sys
 from pathlib import Path
@@ -42,6 +43,11 @@ from support import ROOT, Report, built, profile, run, tutti
         ("stats -f xlsx x", 2, "choose table, csv or json"),
         ("query x", 2, "one SQL statement"),
         ("export -t jsn x", 2, "did you mean 'json'?"),
+        ("stats -f r.tutti", 2, "unknown --format 'r.tutti'"),
+        ("analyze -f r.tutti", 2, "unknown --format 'r.tutti'"),
+        ("export -o x.csv r.tutti", 2, "writes no CSV"),
+        ("profile -o - true", 2, "cannot go to standard output"),
+        ("launch --pid 1", 2, "launch starts a program"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_nothing(words, status, message):
@@ -114,32 +120,16 @@ def test_closed_streams_do_not_harm_the_report():
     assert (report.counts(), report.diagnostics()) == ({"x": 1}, {})
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "profile",
-        "analyze",
-        "stats",
-        "diff",
-        "query",
-        "import",
-        "export",
-        "status",
-        "view",
-        "merge",
-        "sim",
-        "start",
-        "stop",
-        "snapshot",
-        "sessions",
-    ],
-)
-def test_every_option_is_in_the_manual(command):
-    text = tutti(command, "--help").stdout
+def test_every_option_is_in_the_manual():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert command in tutti("--help").stdout and "Examples:" in text
-    options = [word for line in text.splitlines() for word in line[:32].split() if word[:2] == "--"]
-    assert options and [option for option in options if f"`{option}" not in manual] == []
+    commands = re.findall(r"^  (\w+) ", tutti("--help").stdout, re.MULTILINE)
+    assert len(commands) >= 16
+    for command in commands:
+        text = tutti(command, "--help").stdout
+        assert "Examples:" in text, command
+        words = [word for line in text.splitlines() for word in line[:32].split()]
+        options = [word for word in words if word[:2] == "--"]
+        assert options and [option for option in options if f"`{option}" not in manual] == []
 
 
 def test_the_include_check_refuses_an_upward_include():

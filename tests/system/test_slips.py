@@ -1,25 +1,19 @@
-"""What a newcomer types by mistake is named, and the manual keeps up with the options."""
+"""What a newcomer types by mistake is named."""
 
-import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, TUTTI, profile, tutti
+from support import TUTTI, profile, tutti
 
 
 @pytest.mark.parametrize(
     ("words", "status", "said"),
     [
         ("stats r", 1, "did you mean r.tutti?"),
-        ("stats -f r.tutti", 2, "unknown --format 'r.tutti'"),
-        ("analyze -f r.tutti", 2, "unknown --format 'r.tutti'"),
         ("stats --window 500s/600s r.tutti", 0, "begins after the run"),
         ("analyze --window 500s/ r.tutti", 0, "begins after the run"),
         ("stats --window 1/2 r.tutti", 0, "counts nanoseconds"),
-        ("export -o x.csv r.tutti", 2, "writes no CSV"),
-        ("profile -o - true", 2, "cannot go to standard output"),
-        ("launch --pid 1", 2, "launch starts a program"),
     ],
 )
 def test_a_slip_is_named(words, status, said):
@@ -41,12 +35,3 @@ def test_output_that_is_lost_is_a_failure(word):
     with open("/dev/full", "w") as full:
         done = subprocess.run([TUTTI, word], stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1 and "cannot write to standard output" in done.stderr
-
-
-def test_the_manual_has_every_option():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    commands = re.findall(r"^  (\w+) ", tutti("--help").stdout, re.MULTILINE)
-    helps = "".join(tutti(command, "--help").stdout for command in commands)
-    options = set(re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", helps, re.MULTILINE))
-    assert len(options) > 100
-    assert options - set(re.findall(r"--[\w-]+", manual)) == set()
